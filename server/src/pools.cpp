@@ -74,8 +74,28 @@ void Pools::describe(const Executor& pool) const {
                         settings.core, settings.queue));
 }
 
+void Pools::shutdown() {
+  for (auto& [name, pool] : pools_) pool.shutdown();
+}
+
+void Pools::shutdown_now() {
+  for (auto& [name, pool] : pools_) pool.shutdown_now();
+}
+
+void Pools::await_termination() {
+  for (auto& [name, pool] : pools_) pool.await_termination(Duration::max());
+}
+
 bool Pools::are_terminated() const {
   return std::ranges::all_of(pools_, [](const auto& entry) { return entry.second.is_terminated(); });
+}
+
+std::map<std::string, int> Pools::running_by_route() const {
+  std::map<std::string, int> counts;
+  for (const auto& [name, pool] : pools_) {
+    for (const std::string& route : pool.running()) ++counts[route];
+  }
+  return counts;
 }
 
 }  // namespace spillway::detail

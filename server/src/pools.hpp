@@ -41,7 +41,12 @@ class Pools {
   // Logs the settings, and warns of those that seldom do what people expect.
   void describe(const Executor& pool) const;
 
+  // As for an Executor, but of them all.
+  void shutdown();
+  void shutdown_now();
+  void await_termination();
   [[nodiscard]] bool are_terminated() const;
+  [[nodiscard]] std::map<std::string, int> running_by_route() const;
 
  private:
   const ServerOptions& options_;

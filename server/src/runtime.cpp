@@ -5,18 +5,16 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <map>
 
 #include <spillway/this_thread.hpp>
 
 #include "admin/admin.hpp"
+#include "drain.hpp"
 #include "settings/check.hpp"
 #include "spare_memory.hpp"
 
 namespace spillway::detail {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr std::size_t most_admin_connections = 32;
 
@@ -62,8 +60,8 @@ Runtime::Runtime(ServerOptions options)
 // Pools settle into the loops, and the loops' threads call the pools: so both end before either is destroyed.
 Runtime::~Runtime() {
   if (stopped_cleanly_.valid()) stop();
-  for (auto& [name, pool] : pools_.all()) pool.shutdown();
-  for (auto& [name, pool] : pools_.all()) pool.await_termination(Duration::max());
+  pools_.shutdown();
+  pools_.await_termination();
 }
 
 Application& Runtime::application_to_change() {
@@ -78,16 +76,25 @@ void Runtime::start() {
   for (const auto& [name, pool] : pools_.all()) pools_.describe(pool);
   port_->start();
   if (admin_port_) admin_port_->start();
-  stopped_cleanly_ = std::async(std::launch::async, [this] {
-    this_thread::set_name("drain");
-    for (SpareMemory spare; !stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval);) {
-      site_.budget.spares().free_if_unwanted();
-      spare.look(site_.connections, site_.budget.used());
-    }
-    const bool is_clean = drain();
-    stop_requests_.stop_listening();
-    return is_clean;
-  });
+  stopped_cleanly_ = std::async(std::launch::async, [this] { return watch_and_drain(); });
+}
+
+bool Runtime::watch_and_drain() {
+  this_thread::set_name("drain");
+  SpareMemory spare;
+  while (!stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval)) {
+    site_.budget.spares().free_if_unwanted();
+    spare.look(site_.connections, site_.budget.used());
+  }
+
+  drain(site_, *port_, pools_, stop_requests_);
+  if (admin_port_) {
+    admin_port_->drain();
+    admin_port_->close();
+  }
+  const bool is_clean = report_end_of_drain(pools_, log_);
+  stop_requests_.stop_listening();
+  return is_clean;
 }
 
 void Runtime::build_site() {
@@ -107,15 +114,15 @@ void Runtime::open_ports() try {
   std::size_t places = 0;
   for (const Downstream& downstream : application_.downstreams) places += downstream.stats().capacity;
   const std::size_t room = room_for_connections(loops, places);
+  const std::size_t max_connections = options().max_connections > 0 ? options().max_connections : room;
 
   const auto begin_thread = [this](std::string name) {
     this_thread::set_name(std::move(name));
     employer = this;
   };
-  port_.emplace(
-      site_,
-      PortOptions{options().listen, loops, options().max_connections > 0 ? options().max_connections : room,
-                  [=](std::size_t loop) { begin_thread("io-" + std::to_string(loop + 1)); }});
+  port_.emplace(site_, PortOptions{options().listen, loops, max_connections, [=](std::size_t loop) {
+                                     begin_thread("io-" + std::to_string(loop + 1));
+                                   }});
   if (options().admin_listen.empty()) return;
   admin_port_.emplace(admin_site_, PortOptions{options().admin_listen, 1, most_admin_connections,
                                                [=](std::size_t) { begin_thread("admin"); }});
@@ -139,50 +146,6 @@ bool Runtime::stop() {
   stop_requests_.request();
   if (employer == this) return false;
   return !is_started_ || !stopped_cleanly_.valid() || std::shared_future(stopped_cleanly_).get();
-}
-
-template <class Condition>
-bool Runtime::wait_until(Condition condition, Instant deadline, int signals_to_give_up) {
-  while (!condition()) {
-    const Instant now = Clock::now();
-    if (now >= deadline || stop_requests_.wait_for(signals_to_give_up, std::min(deadline, now + 2ms)))
-      return false;
-  }
-  return true;
-}
-
-bool Runtime::drain() {
-  log_.write(LogLevel::info, "stopping: no longer ready, and finishing what was accepted");
-  site_.draining = true;
-  stop_requests_.wait_for(2, after(Clock::now(), options().drain_delay));
-  port_->drain();
-
-  const auto is_done = [this] {
-    if (site_.connections > 0) return false;
-    for (auto& [name, pool] : pools_.all()) pool.shutdown();
-    return pools_.are_terminated();
-  };
-  if (!wait_until(is_done, expiry(Clock::now(), options().drain_timeout), 2)) {
-    log_.write(LogLevel::warn, "the drain is cut short: refusing what waits, and telling what runs to stop");
-    for (auto& [name, pool] : pools_.all()) pool.shutdown_now();
-    port_->expire_drain();
-    wait_until(is_done, Clock::now() + 1s, 3);
-    port_->close();
-  }
-  if (admin_port_) {
-    admin_port_->drain();
-    admin_port_->close();
-  }
-
-  std::map<std::string, int> unstoppable;
-  for (const auto& [name, pool] : pools_.all()) {
-    for (const std::string& route : pool.running()) ++unstoppable[route];
-  }
-  for (const auto& [route, count] : unstoppable) {
-    log_.write_last_words(fmt::format("{} would not stop: {} still running", route, count));
-  }
-  if (unstoppable.empty()) log_.write(LogLevel::info, "stopped");
-  return unstoppable.empty();
 }
 
 const Port& Runtime::port() const {

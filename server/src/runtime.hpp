@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <future>
 #include <memory>
@@ -58,9 +57,8 @@ class Runtime {
  private:
   void build_site();
   void open_ports();
-  bool drain();
-  template <class Condition>
-  bool wait_until(Condition condition, Instant deadline, int signals_to_give_up);
+  // On a thread of its own: gives back spare memory until it is asked to stop. False if a handler still runs.
+  bool watch_and_drain();
 
   Log log_;
   Application application_;
@@ -72,7 +70,7 @@ class Runtime {
 
   bool is_started_ = false;
   StopRequests stop_requests_;
-  std::shared_future<bool> stopped_cleanly_;  // by a thread that waits for the request to stop, and drains
+  std::shared_future<bool> stopped_cleanly_;  // from watch_and_drain()
 };
 
 }  // namespace spillway::detail
