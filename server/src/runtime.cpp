@@ -59,7 +59,7 @@ Runtime::Runtime(ServerOptions options)
 
 // Pools settle into the loops, and the loops' threads call the pools: so both end before either is destroyed.
 Runtime::~Runtime() {
-  if (stopped_cleanly_.valid()) stop();
+  stop();
   pools_.shutdown();
   pools_.await_termination();
 }
@@ -70,31 +70,32 @@ Application& Runtime::application_to_change() {
 }
 
 void Runtime::start() {
+  prepare();
+  launch();
+}
+
+void Runtime::run() {
+  SpareMemory::keep_little();
+  prepare();
+  stop_requests_.listen_for_signals();  // no sooner, or a start that failed would leave them caught
+  launch();
+  fmt::print("listening on {}\n", port_->url());
+  if (admin_port_) fmt::print("admin on {}\n", admin_port_->url());
+  std::fflush(stdout);
+  // To return would be to destroy what the handler is still using.
+  if (!await_stop()) std::_Exit(EXIT_FAILURE);
+}
+
+bool Runtime::stop() {
+  stop_requests_.request();
+  return employer != this && await_stop();
+}
+
+void Runtime::prepare() {
   if (std::exchange(is_started_, true)) throw std::logic_error("a server starts only once");
   build_site();
   open_ports();
   for (const auto& [name, pool] : pools_.all()) pools_.describe(pool);
-  port_->start();
-  if (admin_port_) admin_port_->start();
-  stopped_cleanly_ = std::async(std::launch::async, [this] { return watch_and_drain(); });
-}
-
-bool Runtime::watch_and_drain() {
-  this_thread::set_name("drain");
-  SpareMemory spare;
-  while (!stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval)) {
-    site_.budget.spares().free_if_unwanted();
-    spare.look(site_.connections, site_.budget.used());
-  }
-
-  drain(site_, *port_, pools_, stop_requests_);
-  if (admin_port_) {
-    admin_port_->drain();
-    admin_port_->close();
-  }
-  const bool is_clean = report_end_of_drain(pools_, log_);
-  stop_requests_.stop_listening();
-  return is_clean;
 }
 
 void Runtime::build_site() {
@@ -131,21 +132,36 @@ void Runtime::open_ports() try {
   throw;
 }
 
-void Runtime::run() {
-  if (!is_started_) stop_requests_.listen_for_signals();
-  SpareMemory::keep_little();
-  start();
-  fmt::print("listening on {}\n", port_->url());
-  if (admin_port_) fmt::print("admin on {}\n", admin_port_->url());
-  std::fflush(stdout);
-  // To return would be to destroy what the handler is still using.
-  if (!std::shared_future(stopped_cleanly_).get()) std::_Exit(EXIT_FAILURE);
+void Runtime::launch() {
+  const std::scoped_lock lock(launch_mutex_);
+  port_->start();
+  if (admin_port_) admin_port_->start();
+  stopped_cleanly_ = std::async(std::launch::async, [this] { return watch_and_drain(); });
 }
 
-bool Runtime::stop() {
-  stop_requests_.request();
-  if (employer == this) return false;
-  return !is_started_ || !stopped_cleanly_.valid() || std::shared_future(stopped_cleanly_).get();
+bool Runtime::watch_and_drain() {
+  this_thread::set_name("drain");
+  SpareMemory spare;
+  while (!stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval)) {
+    site_.budget.spares().free_if_unwanted();
+    spare.look(site_.connections, site_.budget.used());
+  }
+
+  drain(site_, *port_, pools_, stop_requests_);
+  if (admin_port_) {
+    admin_port_->drain();
+    admin_port_->close();
+  }
+  const bool is_clean = report_end_of_drain(pools_, log_);
+  stop_requests_.stop_listening();
+  return is_clean;
+}
+
+bool Runtime::await_stop() {
+  std::unique_lock lock(launch_mutex_);
+  const std::shared_future<bool> stopped_cleanly = stopped_cleanly_;
+  lock.unlock();
+  return !stopped_cleanly.valid() || stopped_cleanly.get();
 }
 
 const Port& Runtime::port() const {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -55,10 +56,16 @@ class Runtime {
   [[nodiscard]] const Port& admin_port() const;
 
  private:
+  // All of a start that the settings or the routes can make fail.
+  void prepare();
   void build_site();
   void open_ports();
+  // Starts the threads.
+  void launch();
   // On a thread of its own: gives back spare memory until it is asked to stop. False if a handler still runs.
   bool watch_and_drain();
+  // What that returned; true at once if it was never launched.
+  bool await_stop();
 
   Log log_;
   Application application_;
@@ -70,6 +77,7 @@ class Runtime {
 
   bool is_started_ = false;
   StopRequests stop_requests_;
+  std::mutex launch_mutex_;                   // another thread may call stop() while run() is still starting
   std::shared_future<bool> stopped_cleanly_;  // from watch_and_drain()
 };
 

@@ -1,6 +1,7 @@
 #include <prometheus/counter.h>
 #include <prometheus/registry.h>
 
+#include <csignal>
 #include <future>
 
 #include <spillway/configure.hpp>
@@ -49,6 +50,22 @@ TEST(Lifecycle, AHandlerMayStopItsOwnServer) {
   server.start();
   EXPECT_EQ(get(server.port(), "/").body, "false");
   EXPECT_TRUE(server.stop());
+}
+
+TEST(Lifecycle, AnotherThreadMayStopARunThatIsStillStarting) {
+  Server server({.listen = "127.0.0.1:0"});
+  const std::future running = std::async(std::launch::async, [&server] { server.run(); });
+  EXPECT_TRUE(server.stop());
+  EXPECT_EQ(running.wait_for(patience), std::future_status::ready);
+}
+
+TEST(Lifecycle, ARunThatCannotStartLeavesSignalsAlone) {
+  Server first({.listen = "127.0.0.1:0"});
+  first.start();
+  Server late({.listen = "127.0.0.1:" + std::to_string(first.port())});
+  std::signal(SIGTERM, SIG_DFL);
+  EXPECT_THROW(late.run(), std::runtime_error);
+  EXPECT_EQ(std::signal(SIGTERM, SIG_DFL), SIG_DFL);
 }
 
 TEST(Lifecycle, MisuseIsRefusedWithItsCause) {
