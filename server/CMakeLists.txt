@@ -27,7 +27,8 @@ spillway_server_unit(runtime
 spillway_server_unit(sizing
   admin/activity.cpp admin/advice.cpp admin/bottleneck.cpp sizing/sizing.cpp)
 spillway_server_unit(settings
-  settings/check.cpp settings/configure.cpp settings/setting.cpp settings/settings_file.cpp settings/table.cpp)
+  settings/check.cpp settings/configure.cpp settings/lookup.cpp settings/setting.cpp settings/settings_file.cpp
+  settings/table.cpp)
 
 include(page/embed.cmake)
 spillway_embed_page(spillway_server)

@@ -4,6 +4,7 @@
 #include "fuzz/check.hpp"
 #include "http/text.hpp"
 #include "settings/check.hpp"
+#include "settings/lookup.hpp"
 #include "settings/settings_file.hpp"
 #include "settings/table.hpp"
 

@@ -6,6 +6,7 @@
 #include "http/text.hpp"
 #include "http/url.hpp"
 #include "runtime.hpp"
+#include "settings/lookup.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {

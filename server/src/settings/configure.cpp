@@ -10,6 +10,7 @@
 
 #include "http/text.hpp"
 #include "settings/check.hpp"
+#include "settings/lookup.hpp"
 #include "settings/settings_file.hpp"
 #include "settings/table.hpp"
 

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "settings/lookup.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {

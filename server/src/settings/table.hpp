@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include <spillway/downstream.hpp>
@@ -18,10 +15,5 @@ std::vector<Setting> pool_settings(PoolOptions& options);
 std::vector<Setting> downstream_settings(DownstreamStats& downstream);
 // With those of the default pool among them.
 std::vector<Setting> server_settings(ServerOptions& options);
-
-// These throw std::invalid_argument. The first names the nearest valid name; the second begins with `where`.
-const Setting& find_setting(std::span<const Setting> settings, std::string_view name,
-                            std::string_view prefix = "");
-void assign(const Setting& setting, std::string_view text, const std::string& where);
 
 }  // namespace spillway::detail
