@@ -22,8 +22,8 @@ spillway_server_unit(net
   net/acceptor.cpp net/io_loop.cpp net/port.cpp net/stop_requests.cpp net/tcp_transport.cpp net/tls.cpp)
 spillway_server_unit(runtime
   drain.cpp json.cpp log.cpp log_sink.cpp pools.cpp response.cpp runtime.cpp server.cpp spare_memory.cpp
-  admin/admin.cpp admin/control.cpp admin/exposition.cpp admin/live.cpp admin/page.cpp admin/process_metrics.cpp
-  admin/status.cpp)
+  admin/admin.cpp admin/control.cpp admin/exposition.cpp admin/live.cpp admin/page.cpp admin/permission.cpp
+  admin/process_metrics.cpp admin/status.cpp)
 spillway_server_unit(sizing
   admin/activity.cpp admin/advice.cpp admin/bottleneck.cpp sizing/sizing.cpp)
 spillway_server_unit(settings

@@ -108,9 +108,9 @@ TEST(LiveChanges, WithoutATokenBothAddressAndHostMustBeLoopback) {
         .ask("PATCH /pools/default HTTP/1.1\r\nHost: " + host + "\r\nContent-Length: 2\r\n\r\n{}")
         .status;
   };
-  for (const char* host : {"localhost:9464", "127.0.0.1", "[::1]:9464"})
+  for (const char* host : {"localhost:9464", "LocalHost", "127.0.0.1", "127.1.2.3", "[::1]:9464", "[0::1]"})
     EXPECT_EQ(status_with_host(host), 200) << host;
-  for (const char* host : {"rebound.example", "127.0.0.1.rebound.example", ""})
+  for (const char* host : {"rebound.example", "127.0.0.1.rebound.example", "128.0.0.1", "[::2]", ""})
     EXPECT_EQ(status_with_host(host), 403) << host;
 
   EXPECT_EQ(Serving({"--admin-listen", "0.0.0.0:0"}).patch("/pools/default", "{}").verdict(),

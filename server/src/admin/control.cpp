@@ -1,23 +1,13 @@
 #include "admin/control.hpp"
 
-#include <openssl/crypto.h>
-
+#include "admin/permission.hpp"
 #include "admin/status.hpp"
-#include "http/text.hpp"
-#include "http/url.hpp"
 #include "runtime.hpp"
 #include "settings/lookup.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {
 namespace {
-
-bool bears_token(const Request& request, std::string_view token) {
-  const auto [scheme, rest] = split_at(request.header("Authorization").value_or(""), ' ');
-  const std::string_view given = trim(rest);
-  return equal_ignoring_case(scheme, "Bearer") && given.size() == token.size() &&
-         CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
-}
 
 void assign_members(std::string_view body, std::span<const Setting> settings) {
   const nlohmann::json changes = parse_json(body);
@@ -48,18 +38,6 @@ Response if_permitted(const Runtime& runtime, const Request& request, Change cha
 }
 
 }  // namespace
-
-// With no token, the Host must be loopback too: a web page can point a name of its own at 127.0.0.1.
-std::optional<Problem> why_not_permitted(const Runtime& runtime, const Request& request) {
-  if (const std::string& token = runtime.options().admin_token; !token.empty()) {
-    if (bears_token(request, token)) return std::nullopt;
-    return Problem{401, "unauthorized", "a change needs the admin token, as Authorization: Bearer TOKEN"};
-  }
-  const std::optional<Authority> host = parse_authority(request.header("Host").value_or(""));
-  if (runtime.admin_port().is_loopback() && host && is_loopback_host(host->host)) return std::nullopt;
-  return Problem{403, "forbidden",
-                 "without an admin-token, changes need a loopback admin address and a loopback Host"};
-}
 
 Response change_pool(Runtime& runtime, const Request& request) {
   return if_permitted(runtime, request, [&](const std::string& name) {

@@ -4,8 +4,8 @@
 
 #include "admin/advice.hpp"
 #include "admin/bottleneck.hpp"
-#include "admin/control.hpp"
 #include "admin/exposition.hpp"
+#include "admin/permission.hpp"
 #include "admin/process_metrics.hpp"
 #include "admin/status.hpp"
 #include "runtime.hpp"

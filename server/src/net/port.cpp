@@ -6,7 +6,6 @@
 #include <future>
 #include <sstream>
 
-#include "http/text.hpp"
 #include "http/url.hpp"
 #include "net/acceptor.hpp"
 
@@ -116,11 +115,6 @@ std::vector<RouteTraffic> Port::traffic() const {
     for (std::size_t route = 0; route < total.size(); ++route) total[route] += part[route];
   }
   return total;
-}
-
-bool is_loopback_host(std::string_view host) {
-  ErrorCode not_an_address;
-  return equal_ignoring_case(host, "localhost") || asio::ip::make_address(host, not_an_address).is_loopback();
 }
 
 }  // namespace spillway::detail

@@ -49,7 +49,4 @@ class Port {
   std::unique_ptr<State> state_;
 };
 
-// Whether a host, as in a Host header but without its port, can only mean this machine.
-bool is_loopback_host(std::string_view host);
-
 }  // namespace spillway::detail
