@@ -3,7 +3,7 @@ find_package(SQLite3 3.37 REQUIRED)
 
 add_library(spillway_handlers STATIC
   src/database_address.cpp src/demo.cpp src/workloads.cpp
-  src/items/endpoints.cpp src/items/schema.cpp src/items/store.cpp
+  src/items/endpoints.cpp src/items/schema.cpp src/items/sessions.cpp src/items/store.cpp
   src/sql/postgres.cpp src/sql/postgres_link.cpp src/sql/sqlite.cpp)
 target_include_directories(spillway_handlers PUBLIC include PRIVATE src)
 target_link_libraries(spillway_handlers PUBLIC spillway::server PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <spillway/connection_pool.hpp>
-
 #include "items/item.hpp"
-#include "sql/session.hpp"
+#include "items/sessions.hpp"
 
 namespace spillway::demo {
-
-using SessionPool = ConnectionPool<sql::Session>;
 
 // The items in either database, for one request. It holds a connection while it lives.
 class ItemStore {

@@ -57,13 +57,7 @@ void PostgresSession::begin(const Patience& patience) {
   command("BEGIN ISOLATION LEVEL READ COMMITTED", patience);
 }
 
-void PostgresSession::commit(const Patience& patience) {
-  try {
-    command("COMMIT", patience);
-  } catch (const Unavailable& failure) {
-    throw OutcomeUnknown(failure.what());
-  }
-}
+void PostgresSession::commit(const Patience& patience) { command("COMMIT", patience); }
 
 void PostgresSession::roll_back() noexcept {
   if (has_failed_ || !link_.is_ready() || PQtransactionStatus(link_.get()) == PQTRANS_IDLE) return;

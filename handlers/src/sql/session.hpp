@@ -44,7 +44,11 @@ class Session {
       begin(patience);
       auto result = work();
       if (patience.is_over()) patience.give_up();
-      commit(patience);
+      try {
+        commit(patience);
+      } catch (const Unavailable& failure) {
+        throw OutcomeUnknown(failure.what());
+      }
       return result;
     } catch (...) {
       roll_back();

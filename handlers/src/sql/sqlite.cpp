@@ -109,11 +109,7 @@ void SqliteSession::begin(const Patience& patience) {
 }
 
 void SqliteSession::commit(const Patience& patience) {
-  try {
-    run("COMMIT", {}, patience);
-  } catch (const Unavailable& failure) {
-    throw OutcomeUnknown(failure.what());
-  }
+  run("COMMIT", {}, patience);
   turn_to_write_.reset();
 }
 
