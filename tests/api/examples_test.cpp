@@ -1,39 +1,18 @@
-#include <csignal>
-
 #include "api/service.hpp"
-#include "support/process.hpp"
+#include "support/program.hpp"
 
 namespace spillway::test {
 namespace {
 
-// A program from examples/ on free ports. It must stop cleanly at the end of the test.
-class Example {
+// A program from examples/, once it is ready.
+class Example : public Serving {
  public:
   explicit Example(const std::string& name, const Launch& launch = {})
-      : process_({EXAMPLE_PREFIX + name, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"},
-                 launch) {
-    const bool is_ready = eventually([this] {
-      return std::ranges::count(process_.output(), '\n') == 2 && get(admin_port(), "/readyz").status == 200;
-    });
-    if (!is_ready) throw std::runtime_error(name + " did not start: " + process_.errors());
-  }
-  Example(const Example&) = delete;
-  ~Example() {
-    process_.signal(SIGTERM);
-    EXPECT_TRUE(eventually([this] { return process_.has_ended(); }) && process_.wait() == 0)
-        << process_.errors();
+      : Serving({EXAMPLE_PREFIX + name}, {}, launch) {
+    EXPECT_TRUE(eventually([this] { return admin("/readyz").status == 200; })) << process().errors();
   }
 
-  [[nodiscard]] Client connect() const { return Client(port_after("listening on http://127.0.0.1:")); }
-  [[nodiscard]] std::uint16_t admin_port() const { return port_after("admin on http://127.0.0.1:"); }
-
- private:
-  [[nodiscard]] std::uint16_t port_after(std::string_view opening) const {
-    const std::string output = process_.output();
-    return static_cast<std::uint16_t>(std::stoi(output.substr(output.find(opening) + opening.size())));
-  }
-
-  Process process_;
+  [[nodiscard]] Client connect() const { return Client(address()); }
 };
 
 TEST(Examples, PoolPrintsItsAnswer) {
@@ -57,14 +36,13 @@ TEST(Examples, NotesKeepsWhatItIsGiven) {
 TEST(Examples, NotesShowsItsDatabaseLimitOnTheAdminPort) {
   const Example notes("notes", {.environment = {"SPILLWAY_LATENCY=1m"}});
   std::vector<Client> clients;
-  for (int count = 0; count < 16; ++count)
-    clients.emplace_back(notes.connect()).send(request("GET", "/notes/1"));
+  while (clients.size() < 16) clients.push_back(notes.begin("/notes/1"));
   const auto figure = [&notes](const std::string& name) {
-    return metric(notes.admin_port(), "spillway_downstream_" + name + R"({downstream="db"})");
+    return notes.metric("spillway_downstream_" + name + R"({downstream="db"})");
   };
   EXPECT_TRUE(eventually(
       [&] { return figure("in_use") == 4 && (figure("waiters") > 0 || figure("timeouts_total") > 0); }));
-  EXPECT_THAT(get(notes.admin_port(), "/live").body, HasSubstr(R"("db")"));
+  EXPECT_THAT(notes.admin("/live").body, HasSubstr(R"("db")"));
   for (Client& client : clients) client.vanish();
 }
 
@@ -88,8 +66,8 @@ TEST(Examples, TheTourDoesWhatTheReferenceSays) {
   EXPECT_EQ(account.header("cache-control"), "no-store");
 
   EXPECT_THAT(client.get("/roll").body, testing::AnyOf("1", "2"));
-  EXPECT_EQ(metric(tour.admin_port(), "dice_rolls_total"), 1);
-  EXPECT_THAT(get(tour.admin_port(), "/live").body, HasSubstr("dice_rolls_total"));
+  EXPECT_EQ(tour.metric("dice_rolls_total"), 1);
+  EXPECT_THAT(tour.admin("/live").body, HasSubstr("dice_rolls_total"));
 }
 
 }  // namespace

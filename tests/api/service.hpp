@@ -1,9 +1,6 @@
 #pragma once
 
-#include <gmock/gmock.h>
-
 #include <atomic>
-#include <chrono>
 #include <stdexcept>
 
 #include <spillway/executor.hpp>
@@ -11,15 +8,10 @@
 #include <spillway/server.hpp>
 #include <spillway/this_thread.hpp>
 
-#include "support/client.hpp"
-#include "support/eventually.hpp"
+#include "support/testing.hpp"
 
 namespace spillway::test {
 
-using namespace std::chrono_literals;
-using testing::HasSubstr;
-using testing::Not;
-using testing::StartsWith;
 using testing::ThrowsMessage;
 
 // A Server on free ports, which starts when it is first asked for something.

@@ -1,20 +1,12 @@
 #pragma once
 
-#include <gmock/gmock.h>
-
-#include <chrono>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "support/eventually.hpp"
 #include "support/program.hpp"
+#include "support/testing.hpp"
 
 namespace spillway::test {
-
-using namespace std::chrono_literals;
-using testing::HasSubstr;
-using testing::Not;
-using testing::StartsWith;
 
 // Holds its worker until its client vanishes.
 inline constexpr std::string_view endless = "/sleep?ms=60000";

@@ -130,26 +130,29 @@ bool Client::receive_more() {
     if (errno != EINTR) fail_call("recv");
   }
   const std::string_view came(bytes.data(), count);
-  tls_ ? received_ += tls_->decrypt(came) : received_ += came;
+  if (tls_) {
+    received_ += tls_->decrypt(came);
+  } else {
+    received_ += came;
+  }
   has_ended_ = count == 0;
   return !has_ended_;
 }
 
+void Client::expect_more() {
+  if (receive_more()) return;
+  throw std::runtime_error("the connection ended early, after: " + received_.substr(0, 200));
+}
+
 std::string Client::read_exactly(std::size_t count) {
-  while (received_.size() < count) {
-    if (!receive_more())
-      throw std::runtime_error("the connection ended early, after: " + received_.substr(0, 200));
-  }
+  while (received_.size() < count) expect_more();
   std::string bytes = received_.substr(0, count);
   received_.erase(0, count);
   return bytes;
 }
 
 std::string Client::read_through(std::string_view terminator) {
-  while (received_.find(terminator) == std::string::npos) {
-    if (!receive_more())
-      throw std::runtime_error("the connection ended early, after: " + received_.substr(0, 200));
-  }
+  while (received_.find(terminator) == std::string::npos) expect_more();
   return read_exactly(received_.find(terminator) + terminator.size());
 }
 

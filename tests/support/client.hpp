@@ -87,6 +87,7 @@ class Client {
   void enqueue(std::string_view bytes);
   bool flush(int flags = 0);
   bool receive_more();
+  void expect_more();
   std::string read_through(std::string_view terminator);
 
   int descriptor_;

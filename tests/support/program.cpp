@@ -10,9 +10,9 @@
 namespace spillway::test {
 namespace {
 
-std::vector<std::string> serve_on_free_ports(const std::vector<std::string>& flags) {
-  std::vector<std::string> command =
-      spillway({"serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"});
+std::vector<std::string> on_free_ports(std::vector<std::string> command,
+                                       const std::vector<std::string>& flags) {
+  command.insert(command.end(), {"--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"});
   command.insert(command.end(), flags.begin(), flags.end());
   return command;
 }
@@ -30,7 +30,11 @@ std::vector<std::string> spillway(std::vector<std::string> arguments) {
 }
 
 Serving::Serving(const std::vector<std::string>& flags, const Launch& launch)
-    : process_(serve_on_free_ports(flags), launch) {
+    : Serving(spillway({"serve"}), flags, launch) {}
+
+Serving::Serving(std::vector<std::string> command, const std::vector<std::string>& flags,
+                 const Launch& launch)
+    : process_(on_free_ports(std::move(command), flags), launch) {
   const auto has_announced = [this] { return std::ranges::count(process_.output(), '\n') == 2; };
   if (!eventually([&] { return has_announced() || process_.has_ended(); }) || !has_announced()) {
     throw std::runtime_error("the server did not start: " + process_.errors());

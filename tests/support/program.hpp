@@ -17,6 +17,8 @@ std::vector<std::string> spillway(std::vector<std::string> arguments);
 class Serving {
  public:
   explicit Serving(const std::vector<std::string>& flags = {}, const Launch& launch = {});
+  // Another program, which takes the same flags.
+  Serving(std::vector<std::string> command, const std::vector<std::string>& flags, const Launch& launch);
   ~Serving();
   Serving(const Serving&) = delete;
   Serving& operator=(const Serving&) = delete;
