@@ -109,8 +109,9 @@ void print_flags(const Question& question, const Sizing& sizing) {
   std::cout << "spillway serve --max " << sizing.max << " --queue " << sizing.queue;
   if (sizing.queue > 0) std::cout << " --queue-timeout " << show_duration(sizing.max_wait);
   const Duration with_slow_task = sizing.max_wait + 2 * workload.task;
-  if (workload.deadline || with_slow_task > server_pool_defaults.request_timeout)
+  if (workload.deadline || with_slow_task > server_pool_defaults.request_timeout) {
     std::cout << " --request-timeout " << show_duration(workload.deadline.value_or(with_slow_task));
+  }
   if (question.database.count > 0) std::cout << " --db-connections " << question.database.count;
   std::cout << '\n';
 }
@@ -124,8 +125,9 @@ void size(Arguments arguments) {
     std::cout << to_text(as_json(question.workload, sizing)) << '\n';
     return;
   }
-  for (const SizingStep& step : explain_sizing(question.workload))
+  for (const SizingStep& step : explain_sizing(question.workload)) {
     std::cout << std::left << std::setw(15) << step.topic << step.text << '\n';
+  }
   std::cout << '\n';
   print_flags(question, sizing);
 }

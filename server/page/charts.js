@@ -79,8 +79,9 @@ class Chart {
   // Those under the pointer, or else the newest.
   showValues({ data, cursor }) {
     const at = cursor.idx ?? data[0].length - 1;
-    for (const [line, value] of this.values.entries())
+    for (const [line, value] of this.values.entries()) {
       value.textContent = this.panel.unit(data[line + 1][at] ?? null);
+    }
   }
 
   update() {

@@ -16,8 +16,9 @@ const shapeOf = (report) => JSON.stringify([names(report.pools), names(report.do
 
 function choosePool(name) {
   chosenPool = names(newest.pools).includes(name) ? name : "default";
-  for (const button of byId("pool-choice").children)
+  for (const button of byId("pool-choice").children) {
     button.setAttribute("aria-pressed", button.value === chosenPool);
+  }
   buildCharts(chosenPool, names(newest.downstreams));
   buildForms(chosenPool, names(newest.downstreams), newest.forms);
   drawChosenPool();

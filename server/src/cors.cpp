@@ -53,8 +53,9 @@ std::optional<Response> Cors::preflight(const Message& request) const {
   const std::optional origin = request.header("Origin");
   const std::optional method = request.header("Access-Control-Request-Method");
   if (!origin || !method) return std::nullopt;
-  if (!allows(*origin))
+  if (!allows(*origin)) {
     return problem({403, "origin_not_allowed", "pages from this origin may not call this server"});
+  }
 
   Response response;
   response.add_header("Access-Control-Allow-Methods", *method);

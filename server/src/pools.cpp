@@ -61,17 +61,20 @@ void Pools::describe(const Executor& pool) const {
       fmt::format("core {}, max {}, queue {}, policy {}", settings.core, show_count(settings.max),
                   show_count(settings.queue), name_of(settings.policy)));
   const std::size_t before_queueing = std::max<std::size_t>(settings.core, 1);
-  if (settings.max <= before_queueing || settings.queue == 0 || settings.growth == Growth::workers_first)
-    return;
-  say(LogLevel::warn,
-      settings.queue == unbounded
-          ? fmt::format(
-                "max has no effect on an unbounded queue, which is never full: the pool stays at {} workers. "
-                "Bound the queue, or set growth to workers-first",
-                before_queueing)
-          : fmt::format("workers above core ({}) start only when the queue is full ({} requests). "
-                        "To start them sooner, set growth to workers-first",
-                        settings.core, settings.queue));
+  const bool queues_before_growing =
+      settings.max > before_queueing && settings.queue > 0 && settings.growth != Growth::workers_first;
+  if (!queues_before_growing) return;
+  if (settings.queue == unbounded) {
+    say(LogLevel::warn,
+        fmt::format("max has no effect on an unbounded queue, which is never full: the pool stays at {} "
+                    "workers. Bound the queue, or set growth to workers-first",
+                    before_queueing));
+  } else {
+    say(LogLevel::warn,
+        fmt::format("workers above core ({}) start only when the queue is full ({} requests). "
+                    "To start them sooner, set growth to workers-first",
+                    settings.core, settings.queue));
+  }
 }
 
 void Pools::shutdown() {

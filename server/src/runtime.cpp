@@ -121,12 +121,12 @@ void Runtime::open_ports() try {
     this_thread::set_name(std::move(name));
     employer = this;
   };
-  port_.emplace(site_, PortOptions{options().listen, loops, max_connections, [=](std::size_t loop) {
-                                     begin_thread("io-" + std::to_string(loop + 1));
-                                   }});
+  const auto begin_io = [=](std::size_t loop) { begin_thread("io-" + std::to_string(loop + 1)); };
+  const auto begin_admin = [=](std::size_t) { begin_thread("admin"); };
+  port_.emplace(site_, PortOptions{options().listen, loops, max_connections, begin_io});
   if (options().admin_listen.empty()) return;
-  admin_port_.emplace(admin_site_, PortOptions{options().admin_listen, 1, most_admin_connections,
-                                               [=](std::size_t) { begin_thread("admin"); }});
+  admin_port_.emplace(admin_site_,
+                      PortOptions{options().admin_listen, 1, most_admin_connections, begin_admin});
 } catch (...) {
   port_.reset();
   throw;
@@ -170,8 +170,9 @@ const Port& Runtime::port() const {
 }
 
 const Port& Runtime::admin_port() const {
-  if (!admin_port_)
+  if (!admin_port_) {
     throw std::logic_error("the server has no admin port: give it admin_listen, and start it");
+  }
   return *admin_port_;
 }
 

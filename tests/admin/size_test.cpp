@@ -32,8 +32,9 @@ TEST(Size, TheFiguresFollowFromTheScarcestResource) {
       {"--workers 3 --task 1s --max-wait 0", R"(3,"max_wait_s":0,"queue":0,"useful_workers":3)"},
       {"--rate 2.2 --task 25s", R"(2.2,"max_wait_s":5,"queue":11,"useful_workers":55,"workers_needed":55)"},
       {"--rate 100 --task 70ms", R"(100,"max_wait_s":5,"queue":500,"useful_workers":7,"workers_needed":7)"}};
-  for (const auto& [flags, figures] : cases)
+  for (const auto& [flags, figures] : cases) {
     EXPECT_EQ(output_of("size --json " + flags), R"({"throughput_per_s":)" + figures + "}\n") << flags;
+  }
 }
 
 TEST(Size, TheQueueIsRoundedDownExactly) {

@@ -23,8 +23,9 @@ TEST_P(Manual, QuotesItsCodeFromTheExamples) {
                      ".md");
   int quotations = 0;
   for (std::string fence; std::getline(page, fence);) {
-    if (!fence.starts_with("```cpp") && !fence.starts_with("```cmake") && !fence.starts_with("```yaml"))
+    if (!fence.starts_with("```cpp") && !fence.starts_with("```cmake") && !fence.starts_with("```yaml")) {
       continue;
+    }
     std::ifstream example(SOURCE_FOLDER "/" + fence.substr(fence.find(' ') + 1));
     ASSERT_TRUE(example.is_open()) << "this names no file: " << fence;
     const std::string quotation = unindented_lines(page, "```");

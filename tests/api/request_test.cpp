@@ -52,8 +52,9 @@ TEST(Request, ReadsEachKindOfValue) {
       {"/switch?n=0", "false"}, {"/switch?n=maybe", "400 n"}, {"/text?n=a+b%26=c", R"("a b&=c")"},
       {"/digit?n=9", "9"},      {"/digit?n=0", "400 n"},      {"/digit?n=10", "400 n"},
       {"/colour?n=green", "1"}, {"/colour?n=1", "400 n"}};
-  for (const auto& [target, answer] : answers)
+  for (const auto& [target, answer] : answers) {
     EXPECT_EQ(body_or_field(server.fetch(target)), answer) << target;
+  }
   EXPECT_THAT(detail_of(server.fetch("/colour?n=blue")), HasSubstr("must be one of: red, green"));
 }
 

@@ -16,8 +16,9 @@ constexpr std::size_t everything = SIZE_MAX;
 
 Response mirror(const Request& request) {
   std::string seen = std::string(request.path()) + "?" + std::string(request.query_string()) + "\n";
-  for (const auto& [name, value] : request.headers())
+  for (const auto& [name, value] : request.headers()) {
     seen.append(name).append("=").append(value).append("\n");
+  }
   Response response = text(seen.append(request.body()), request.query<Between<200, 599>>("status", 200));
   response.set_cookie("c", request.cookie("c").value_or(""));
   return response.set_header("X-Said", request.query("say").value_or(""));
@@ -104,7 +105,11 @@ void suffer_any_mishap(Stage& stage, Random& random) {
       stage.wire.to_server = {};
       break;
     case 2:
-      site.draining.exchange(true) ? stage.loop.expire_drain() : stage.loop.drain();
+      if (site.draining.exchange(true)) {
+        stage.loop.expire_drain();
+      } else {
+        stage.loop.drain();
+      }
       break;
     case 3:
       site.crowded = !stage.loop.close_longest_idle();
@@ -148,7 +153,11 @@ void play(std::string_view input) {
 
   Stage troubled(cramped.site, bytes);
   for (int step = 0; step < 300 && !troubled.wire.is_closed; ++step) {
-    random() % 8 == 0 ? suffer_any_mishap(troubled, random) : take_any_step(troubled, random);
+    if (random() % 8 == 0) {
+      suffer_any_mishap(troubled, random);
+    } else {
+      take_any_step(troubled, random);
+    }
   }
   play_out(troubled);
 }

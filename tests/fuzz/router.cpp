@@ -16,8 +16,13 @@ using detail::Router;
 
 std::vector<std::string> pieces(std::string_view text, char separator) {
   std::vector<std::string> all(1);
-  for (const char letter : text)
-    letter == separator ? void(all.emplace_back()) : all.back().push_back(letter);
+  for (const char letter : text) {
+    if (letter == separator) {
+      all.emplace_back();
+    } else {
+      all.back() += letter;
+    }
+  }
   return all;
 }
 
@@ -29,8 +34,9 @@ struct Fit {
 std::optional<Fit> fit(const Route& route, std::string_view path) {
   const std::vector<std::string> wanted = pieces(route.pattern, '/');
   std::vector<std::string> given = pieces(path, '/');
-  for (std::string& segment : given)
+  for (std::string& segment : given) {
     segment = detail::percent_decode(segment, detail::Plus::is_itself).value();
+  }
 
   Fit fit;
   for (std::size_t at = 0; at < wanted.size(); ++at) {
@@ -86,8 +92,9 @@ void play(std::string_view input) {
     }
   }
   for (const auto& [method, path] : lines) {
-    if (path.starts_with('/') && detail::percent_decode(path, detail::Plus::is_itself))
+    if (path.starts_with('/') && detail::percent_decode(path, detail::Plus::is_itself)) {
       compare(router, method, path);
+    }
   }
 }
 

@@ -81,8 +81,9 @@ TEST_P(Items, BadInputIsNamedAndTakesNoPlace) {
   for (const std::string id : {"x", "1.0", "9223372036854775808", "1%20OR%201=1"}) {
     expect_named(server.get("/items/" + id), "id");
   }
-  for (const std::string limit : {"0", "1001", "ten"})
+  for (const std::string limit : {"0", "1001", "ten"}) {
     expect_named(server.get("/items?limit=" + limit), "limit");
+  }
   expect_named(server.get("/items?after=-1"), "after");
   EXPECT_EQ(server.metric(holds), holds_at_start);
 }

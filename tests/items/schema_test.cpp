@@ -34,8 +34,9 @@ TEST_P(Items, AnotherProgramsTableIsRefusedUntouched) {
 
 TEST_P(Items, ReplicasThatStartTogetherMakeTheSchemaOnce) {
   std::array<std::future<int>, 6> replicas;
-  for (auto& replica : replicas)
+  for (auto& replica : replicas) {
     replica = std::async(std::launch::async, [this] { return create(serve()).status; });
+  }
   for (auto& replica : replicas) EXPECT_EQ(replica.get(), 201);
   EXPECT_EQ(database.run("SELECT count(*) FROM spillway_schema"), "1");
   EXPECT_EQ(database.run("SELECT count(*) FROM items"), "6");

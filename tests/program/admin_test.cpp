@@ -5,8 +5,9 @@ namespace {
 
 TEST(Admin, PromtoolFindsNothingWrongWithTheMetrics) {
   const Serving server({"--queue", "unbounded"});
-  for (const char* target : {"/hello", "/fail", "/missing", "/db?ms=1"})
+  for (const char* target : {"/hello", "/fail", "/missing", "/db?ms=1"}) {
     EXPECT_GT(server.get(target).status, 0);
+  }
   Process promtool({"promtool", "check", "metrics"}, {.input = server.admin("/metrics").body});
   EXPECT_EQ(promtool.wait(), 0);
   EXPECT_EQ(promtool.output() + promtool.errors(), "");

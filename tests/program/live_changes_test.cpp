@@ -61,8 +61,9 @@ TEST(LiveChanges, NoRequestIsLostUnderLoad) {
   std::vector<std::jthread> clients;
   while (clients.size() < 16) {
     clients.emplace_back([&](const std::stop_token& stop) {
-      for (Client client(server.port()); !stop.stop_requested(); ++served)
+      for (Client client(server.port()); !stop.stop_requested(); ++served) {
         ASSERT_EQ(client.get("/db?ms=1").status, 200);
+      }
     });
   }
   for (int round = 0; round < 60; ++round) {
@@ -108,10 +109,12 @@ TEST(LiveChanges, WithoutATokenBothAddressAndHostMustBeLoopback) {
         .ask("PATCH /pools/default HTTP/1.1\r\nHost: " + host + "\r\nContent-Length: 2\r\n\r\n{}")
         .status;
   };
-  for (const char* host : {"localhost:9464", "LocalHost", "127.0.0.1", "127.1.2.3", "[::1]:9464", "[0::1]"})
+  for (const char* host : {"localhost:9464", "LocalHost", "127.0.0.1", "127.1.2.3", "[::1]:9464", "[0::1]"}) {
     EXPECT_EQ(status_with_host(host), 200) << host;
-  for (const char* host : {"rebound.example", "127.0.0.1.rebound.example", "128.0.0.1", "[::2]", ""})
+  }
+  for (const char* host : {"rebound.example", "127.0.0.1.rebound.example", "128.0.0.1", "[::2]", ""}) {
     EXPECT_EQ(status_with_host(host), 403) << host;
+  }
 
   EXPECT_EQ(Serving({"--admin-listen", "0.0.0.0:0"}).patch("/pools/default", "{}").verdict(),
             "403 forbidden");

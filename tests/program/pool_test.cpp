@@ -184,8 +184,9 @@ TEST(Pool, SeveralIoThreadsShareTheConnections) {
   std::vector<Client> clients;
   clients.push_back(server.submit(endless));
   std::set<std::string> threads;
-  while (clients.size() < 12)
+  while (clients.size() < 12) {
     threads.insert(thread_of(clients.emplace_back(server.port()).get("/sleep?ms=0")));
+  }
   EXPECT_EQ(threads, (std::set<std::string>{"io-1", "io-2", "io-3"}));
   vanish_all(clients);
 }

@@ -60,8 +60,9 @@ Client::Client(const Address& address) : descriptor_(socket(AF_INET, SOCK_STREAM
     set_option(descriptor_, IPPROTO_TCP, TCP_NODELAY, 1);
     if (address.receive_buffer > 0) set_option(descriptor_, SOL_SOCKET, SO_RCVBUF, address.receive_buffer);
     const sockaddr_in peer{AF_INET, htons(address.port), {htonl(INADDR_LOOPBACK)}, {}};
-    if (connect(descriptor_, reinterpret_cast<const sockaddr*>(&peer), sizeof peer) != 0)
+    if (connect(descriptor_, reinterpret_cast<const sockaddr*>(&peer), sizeof peer) != 0) {
       fail_call("connect");
+    }
 
     if (address.scheme == Scheme::https) tls_ = std::make_unique<TlsSession>(address.tls_version);
     for (send({}); tls_ && !tls_->is_established(); send({})) {

@@ -74,8 +74,9 @@ Client Serving::begin(std::string_view target, std::string_view headers) const {
 Client Serving::submit(std::string_view target, std::string_view headers) const {
   const std::uint64_t before = pool("submitted");
   Client client = begin(target, headers);
-  if (!eventually([&] { return pool("submitted") > before; }))
+  if (!eventually([&] { return pool("submitted") > before; })) {
     throw std::runtime_error("it never reached the pool");
+  }
   return client;
 }
 

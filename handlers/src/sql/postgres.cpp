@@ -16,8 +16,9 @@ std::string error_field(const PGresult* result, int field) {
 Rows rows_of(const PGresult* result) {
   Rows rows(PQntuples(result), Row(PQnfields(result)));
   for (int row = 0; row < PQntuples(result); ++row) {
-    for (int column = 0; column < PQnfields(result); ++column)
+    for (int column = 0; column < PQnfields(result); ++column) {
       rows[row][column] = PQgetvalue(result, row, column);
+    }
   }
   return rows;
 }

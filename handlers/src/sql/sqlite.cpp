@@ -16,10 +16,10 @@ int bind_value(sqlite3_stmt* statement, int number, const Value& value) {
 }
 
 Row current_row(sqlite3_stmt* statement) {
-  Row row(sqlite3_column_count(statement));
-  for (int column = 0; std::string & cell : row) {
+  Row row;
+  for (int column = 0; column < sqlite3_column_count(statement); ++column) {
     const unsigned char* const text = sqlite3_column_text(statement, column);
-    cell.assign(text, text + sqlite3_column_bytes(statement, column++));
+    row.emplace_back(text, text + sqlite3_column_bytes(statement, column));
   }
   return row;
 }

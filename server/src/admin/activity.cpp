@@ -33,10 +33,12 @@ PoolActivity between(const Sample::OfPool& earlier, const Sample::OfPool& later,
                     .cores_used = rate(in_seconds(later.cpu_time - earlier.cpu_time)),
                     .wait = added_since(then.queue_wait, now.queue_wait),
                     .run = added_since(then.run_time, now.run_time)};
-  for (std::size_t at = 0; at < pool.outcomes.size(); ++at)
+  for (std::size_t at = 0; at < pool.outcomes.size(); ++at) {
     pool.outcomes.at(at) = rate(now.tasks.counts.at(at) - then.tasks.counts.at(at));
-  for (const Outcome good : {Outcome::completed, Outcome::caller_ran})
+  }
+  for (const Outcome good : {Outcome::completed, Outcome::caller_ran}) {
     pool.served += pool.outcomes.at(static_cast<std::size_t>(good));
+  }
   pool.busy = mean_in_use(rate(pool.run.sum_seconds), then.active, now.active);
   return pool;
 }
@@ -63,10 +65,12 @@ Activity between(const Sample& earlier, const Sample& later) {
   Activity activity{.seconds = rate.seconds,
                     .cores = later.cores,
                     .cores_used = rate(in_seconds(later.cpu_time - earlier.cpu_time))};
-  for (std::size_t at = 0; at < later.pools.size(); ++at)
+  for (std::size_t at = 0; at < later.pools.size(); ++at) {
     activity.pools.push_back(between(earlier.pools.at(at), later.pools[at], rate));
-  for (std::size_t at = 0; at < later.downstreams.size(); ++at)
+  }
+  for (std::size_t at = 0; at < later.downstreams.size(); ++at) {
     activity.downstreams.push_back(between(earlier.downstreams.at(at), later.downstreams[at], rate));
+  }
   return activity;
 }
 
@@ -87,8 +91,9 @@ double quantile_seconds(const Histogram& times, double share) {
 void RecentSamples::add(Sample sample) {
   // However often it is asked, it keeps a bounded number: the newest gives way if it came soon after another.
   constexpr Duration closest = std::chrono::milliseconds(100);
-  if (samples_.size() > 1 && samples_.back().at - samples_[samples_.size() - 2].at < closest)
+  if (samples_.size() > 1 && samples_.back().at - samples_[samples_.size() - 2].at < closest) {
     samples_.pop_back();
+  }
   samples_.push_back(std::move(sample));
   while (samples_.back().at - samples_.front().at > memory) samples_.pop_front();
 }

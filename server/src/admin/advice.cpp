@@ -36,8 +36,9 @@ MeasuredWorkload measure_workload(const PoolActivity& pool, const Activity& acti
                     .task = per_task(pool.run.sum_seconds),
                     .resources = {{"the CPU", activity.cores, per_task(pool.cores_used * activity.seconds)}},
                     .rate = std::max(pool.offered, pool.served)};
-  if (workload.task < std::chrono::microseconds(500))
+  if (workload.task < std::chrono::microseconds(500)) {
     return {.caveats = {"Tasks this short are bounded by the I/O threads, not by the size of the pool."}};
+  }
   set_time_to_wait(workload, settings);
 
   std::vector<std::string> caveats;
@@ -63,9 +64,10 @@ MeasuredWorkload measure_workload(const PoolActivity& pool, const Activity& acti
         "tasks only compute. With limit set to auto, the pool finds the number.",
         activity.cores));
   }
-  if (served < 0.9 * static_cast<double>(pool.run.count))
+  if (served < 0.9 * static_cast<double>(pool.run.count)) {
     caveats.emplace_back(
         "Many tasks failed or were stopped. Their time is charged to those that were served.");
+  }
   return {workload, caveats};
 }
 

@@ -11,10 +11,12 @@ using Kind = Bottleneck::Kind;
 
 // Why no more tasks run at once than do.
 std::string what_holds_back(const PoolStats& pool) {
-  if (pool.concurrency_limit < pool.settings.max)
+  if (pool.concurrency_limit < pool.settings.max) {
     return fmt::format("its automatic limit is {}", pool.concurrency_limit);
-  if (pool.workers < pool.settings.max && pool.queued > 0)
+  }
+  if (pool.workers < pool.settings.max && pool.queued > 0) {
     return fmt::format("it grows beyond {} only when its queue is full", pool.workers);
+  }
   return fmt::format("{} of {} busy", pool.active, pool.workers);
 }
 
@@ -86,8 +88,9 @@ Bottleneck of_process(const Activity& activity) {
 Bottleneck find_bottleneck(const Activity& activity) {
   std::vector<Bottleneck> found{of_process(activity)};
   for (const PoolActivity& pool : activity.pools) found.push_back(of_pool(pool));
-  for (const DownstreamActivity& downstream : activity.downstreams)
+  for (const DownstreamActivity& downstream : activity.downstreams) {
     found.push_back(of_downstream(downstream));
+  }
   return *std::ranges::max_element(found, {}, &Bottleneck::kind);
 }
 

@@ -11,8 +11,9 @@ namespace {
 
 void assign_members(std::string_view body, std::span<const Setting> settings) {
   const nlohmann::json changes = parse_json(body);
-  if (!changes.is_object())
+  if (!changes.is_object()) {
     throw HttpError({400, "bad_json", R"(the body must be an object, such as {"max": 8})"});
+  }
   for (const auto& [name, value] : changes.items()) {
     try {
       assign(find_setting(settings, name), value.is_string() ? value.get<std::string>() : value.dump(), name);
@@ -42,8 +43,9 @@ Response if_permitted(const Runtime& runtime, const Request& request, Change cha
 Response change_pool(Runtime& runtime, const Request& request) {
   return if_permitted(runtime, request, [&](const std::string& name) {
     const auto found = runtime.pools().all().find(name);
-    if (found == runtime.pools().all().end())
+    if (found == runtime.pools().all().end()) {
       throw HttpError({404, "not_found", "there is no pool named " + name});
+    }
     Executor& pool = found->second;
 
     PoolOptions changes;
@@ -62,8 +64,9 @@ Response change_pool(Runtime& runtime, const Request& request) {
 Response change_downstream(Runtime& runtime, const Request& request) {
   return if_permitted(runtime, request, [&](const std::string& name) {
     const auto found = std::ranges::find(runtime.downstreams(), name, &Downstream::name);
-    if (found == runtime.downstreams().end())
+    if (found == runtime.downstreams().end()) {
       throw HttpError({404, "not_found", "there is no downstream named " + name});
+    }
 
     DownstreamStats wanted = found->stats();
     assign_members(request.body(), downstream_settings(wanted));

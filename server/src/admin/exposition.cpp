@@ -5,7 +5,6 @@
 #include <map>
 
 #include <spillway/metrics.hpp>
-#include <spillway/this_thread.hpp>
 
 #include "admin/families.hpp"
 #include "admin/process_metrics.hpp"
@@ -78,8 +77,8 @@ void add_http(Families& out, const Site& site, const Port& port) {
   std::map<std::string, RouteTraffic> by_pattern;
   for (std::size_t index = 0; index < traffic.size(); ++index) {
     if (traffic[index].duration.count == 0) continue;
-    by_pattern[index + 1 < traffic.size() ? site.router.routes()[index].pattern : "unmatched"] +=
-        traffic[index];
+    const bool has_route = index < site.router.routes().size();
+    by_pattern[has_route ? site.router.routes()[index].pattern : "unmatched"] += traffic[index];
   }
   for (const auto& [route, replies] : by_pattern) {
     for (const RouteTraffic::Series& series : replies.series) {
@@ -103,8 +102,9 @@ void add_http(Families& out, const Site& site, const Port& port) {
 
 std::vector<prometheus::MetricFamily> own_metrics(const Runtime& runtime) {
   std::vector<prometheus::MetricFamily> families;
-  for (const auto& own : runtime.application().metrics)
+  for (const auto& own : runtime.application().metrics) {
     std::ranges::move(own->Collect(), std::back_inserter(families));
+  }
   return families;
 }
 

@@ -51,8 +51,9 @@ class Families {
   prometheus::ClientMetric& add(std::string_view name, std::string_view help, prometheus::MetricType type,
                                 const Labels& labels) {
     auto family = std::ranges::find(families_, name, &prometheus::MetricFamily::name);
-    if (family == families_.end())
+    if (family == families_.end()) {
       family = families_.insert(family, {std::string(name), std::string(help), type, {}});
+    }
     prometheus::ClientMetric& metric = family->metric.emplace_back();
     metric.label = labels;
     return metric;

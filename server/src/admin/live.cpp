@@ -16,10 +16,12 @@ namespace {
 
 Sample take_sample(Runtime& runtime) {
   Sample sample{.at = Clock::now(), .cores = usable_cpus(), .cpu_time = process_cpu_time()};
-  for (const auto& [name, pool] : runtime.pools().all())
+  for (const auto& [name, pool] : runtime.pools().all()) {
     sample.pools.push_back({name, pool.stats(), pool.cpu_time()});
-  for (const Downstream& downstream : runtime.downstreams())
+  }
+  for (const Downstream& downstream : runtime.downstreams()) {
     sample.downstreams.push_back({downstream.name(), downstream.stats()});
+  }
   return sample;
 }
 
@@ -33,8 +35,9 @@ Json seconds_in(const Histogram& times) {
 Json advice_from(const MeasuredWorkload& measured) {
   Json advice{{"steps", Json::array()}, {"caveats", measured.caveats}};
   if (!measured.workload) return advice;
-  for (const SizingStep& step : explain_sizing(*measured.workload))
+  for (const SizingStep& step : explain_sizing(*measured.workload)) {
     advice["steps"].push_back(Json::array({step.topic, step.text}));
+  }
   const Sizing sizing = size_pool(*measured.workload);
   advice["throughput"] = sizing.throughput;
   advice["settings"] = {{"max", sizing.max}, {"queue", sizing.queue}};
@@ -44,8 +47,9 @@ Json advice_from(const MeasuredWorkload& measured) {
 Json report_on(const PoolActivity& pool) {
   Json report{{"name", pool.name},     {"now", status_of(pool.now)},    {"offered", pool.offered},
               {"served", pool.served}, {"wait", seconds_in(pool.wait)}, {"run", seconds_in(pool.run)}};
-  for (std::size_t at = 0; at < pool.outcomes.size(); ++at)
+  for (std::size_t at = 0; at < pool.outcomes.size(); ++at) {
     report["outcomes"][std::string(enum_names<Outcome>.at(at))] = pool.outcomes.at(at);
+  }
   return report;
 }
 
@@ -73,8 +77,9 @@ Json forms_for(const Runtime& runtime, const Request& request) {
   DownstreamStats downstream;
   Json forms{{"pools", fields_for(pool_settings(pool))},
              {"downstreams", fields_for(downstream_settings(downstream))}};
-  if (const std::optional<Problem> refusal = why_not_permitted(runtime, request))
+  if (const std::optional<Problem> refusal = why_not_permitted(runtime, request)) {
     forms["refusal"] = {{"reason", refusal->reason}, {"detail", refusal->detail}};
+  }
   return forms;
 }
 
@@ -111,8 +116,9 @@ Json LiveFeed::report(const Request& request) {
     pools.back()["advice"] = advice_from(measure_workload(lasting.pools[at], lasting));
   }
   Json downstreams = Json::array();
-  for (const DownstreamActivity& downstream : latest.downstreams)
+  for (const DownstreamActivity& downstream : latest.downstreams) {
     downstreams.push_back(report_on(downstream));
+  }
 
   const Bottleneck limit = find_bottleneck(latest);
   return {{"seconds", latest.seconds},

@@ -62,8 +62,9 @@ Json status_of_pools(Runtime& runtime) {
 
 Json status_of_downstreams(Runtime& runtime) {
   Json all = Json::object();
-  for (const Downstream& downstream : runtime.downstreams())
+  for (const Downstream& downstream : runtime.downstreams()) {
     all[downstream.name()] = status_of(downstream.stats());
+  }
   return all;
 }
 

@@ -56,8 +56,9 @@ Port::Port(Site& site, PortOptions options) {
   const std::size_t max_connections = options.max_connections;
   state_ = std::make_unique<State>(State{std::move(options), {site, Tcp::v4(), max_connections, {}, {}}});
   Acceptor::Shared& shared = state_->shared;
-  if (!site.options.tls_cert.empty())
+  if (!site.options.tls_cert.empty()) {
     shared.tls = std::make_unique<TlsContext>(site.options.tls_cert, site.options.tls_key);
+  }
   while (shared.loops.size() < state_->options.loops) shared.loops.push_back(std::make_unique<IoLoop>(site));
 
   ListeningSocket listener = listen_on(state_->options.address, shared.loops.front()->executor());

@@ -38,8 +38,9 @@ std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   file.read(text.data(), largest + 1);
   if (file.gcount() > largest) throw std::invalid_argument(path + " is too large for a settings file");
-  if (!file.eof())
+  if (!file.eof()) {
     throw std::invalid_argument("cannot read " + path + ": " + std::generic_category().message(errno));
+  }
   return text.substr(0, file.gcount());
 }
 
@@ -68,8 +69,9 @@ class Flags {
     // Neither message repeats a value, which might be a secret.
     for (const std::string& extra : app_.remaining()) {
       const std::string_view flag = detail::split_at(extra, '=').first;
-      if (flag.starts_with('-'))
-        detail::find_setting(settings_, flag.substr(flag.starts_with("--") ? 2 : 1), "--");
+      if (!flag.starts_with('-')) continue;
+      const std::string_view name = flag.substr(flag.starts_with("--") ? 2 : 1);
+      detail::find_setting(settings_, name, "--");  // for its complaint
     }
     if (!app_.remaining().empty()) {
       throw std::invalid_argument(

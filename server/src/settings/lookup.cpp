@@ -30,8 +30,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 const Setting& find_setting(std::span<const Setting> settings, std::string_view name,
                             std::string_view prefix) {
-  if (const auto found = std::ranges::find(settings, name, &Setting::name); found != settings.end())
+  if (const auto found = std::ranges::find(settings, name, &Setting::name); found != settings.end()) {
     return *found;
+  }
   name = name.substr(0, 64);
   // A part of a name, such as keep-alive, is nearer to it than its missing letters would say.
   const auto distance = [name](const Setting& candidate) {

@@ -34,8 +34,9 @@ Duration parse_duration(std::string_view text) {
   if (number == 0.0 && unit.empty()) return Duration::zero();
   for (const auto& [name, length] : duration_units) {
     if (!number || unit != name) continue;
-    if (*number * length > longest)
+    if (*number * length > longest) {
       throw std::invalid_argument("must be a year at most; 0 turns a timeout off");
+    }
     const Duration duration = std::chrono::round<Duration>(*number * length);
     return *number > 0 ? std::max(duration, Duration(1)) : duration;  // rounding must not turn a timeout off
   }
@@ -112,8 +113,9 @@ Setting detail::choice_setting(std::string name, std::span<const std::string_vie
                                std::function<void(std::size_t)> choose, std::function<std::size_t()> chosen) {
   const auto assign = [choices, choose = std::move(choose)](std::string_view text) {
     const auto found = std::ranges::find(choices, lower_case(text));
-    if (found == choices.end())
+    if (found == choices.end()) {
       throw std::invalid_argument(fmt::format("must be one of {}", fmt::join(choices, ", ")));
+    }
     choose(static_cast<std::size_t>(found - choices.begin()));
   };
   return {.name = std::move(name),

@@ -46,8 +46,9 @@ void assign_key(std::span<const Setting> settings, const std::string& name, cons
 }
 
 const toml::table& table_of_pools(const toml::node& node) {
-  if (!node.is_table())
+  if (!node.is_table()) {
     throw std::invalid_argument("each pool must be a table, which begins with [pools.NAME]");
+  }
   return *node.as_table();
 }
 
@@ -65,7 +66,11 @@ void read_pool(const toml::table& table, const std::string& file, NamedPool& poo
   std::vector<Setting> settings = pool_settings(pool.options);
   settings.push_back({.name = "routes", .help = {}});  // to be suggested
   for_each_key(table, file, [&](const std::string& name, const toml::node& value) {
-    name == "routes" ? void(pool.routes = read_routes(value)) : assign_key(settings, name, value);
+    if (name == "routes") {
+      pool.routes = read_routes(value);
+    } else {
+      assign_key(settings, name, value);
+    }
   });
   resolve(pool.options);
 }

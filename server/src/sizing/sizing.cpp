@@ -45,8 +45,9 @@ std::string about_rate(const Workload& workload, const Sizing& sizing) {
   const std::string needs = fmt::format("{} a second × {} needs {}", roughly(workload.rate),
                                         roughly(workload.task), counted(sizing.workers_for_rate, "worker"));
   for (const Resource& resource : workload.resources) {
-    if (per_second(resource) < workload.rate)
+    if (per_second(resource) < workload.rate) {
       return fmt::format("{}, but no number of them gets that much through {}.", needs, resource.name);
+    }
   }
   if (workload.rate > sizing.throughput) return needs + ", which is more than there are.";
   return needs +
@@ -58,8 +59,9 @@ std::string about_slowdown(Workload workload, const Sizing& sizing) {
   workload.task *= 2;
   for (Resource& resource : workload.resources) resource.held *= 2;
   const Sizing slower = size_pool(workload);
-  if (workload.deadline && *workload.deadline <= workload.task)
+  if (workload.deadline && *workload.deadline <= workload.task) {
     return fmt::format("A task of {} misses the deadline even if it does not wait.", roughly(workload.task));
+  }
   const std::string served = roughly(slower.throughput) + " a second";
   if (sizing.queue == 0) return served + ".";
   return fmt::format("{}, and the full queue takes {}s. Only {} of it would start in time.", served,

@@ -98,7 +98,11 @@ void read_json(const nlohmann::json& source, Value& value, const JsonPath& path)
   if constexpr (HasMembers<Value>) {
     read_members(source, value, path);
   } else if constexpr (IsOptional<Value>) {
-    source.is_null() ? value.reset() : detail::read_json(source, value.emplace(), path);
+    if (source.is_null()) {
+      value.reset();
+    } else {
+      detail::read_json(source, value.emplace(), path);
+    }
   } else if constexpr (HasFromText<Value>) {
     std::optional<Value> scalar = read_scalar<Value>(source);
     if (!scalar) path.refuse("must be " + FromText<Value>::expected());
