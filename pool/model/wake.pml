@@ -17,13 +17,13 @@
 #define check_invariants()                                                                          \
   assert(workers == fresh + running + sleeping + searching && promised <= workers - running);       \
   assert(queued == 0 || !idle_worker_may_run);                                                      \
-  assert(promised == 0 || sleeping == 0 || searching > 0 || flush_owed);                            \
+  assert(promised == 0 || sleeping == 0 || searching > 0 || flush_owed || standing_by > 0);        \
   assert(queued == 0 || workers > 0)
 #endif
 
 byte core, max = MAX, capacity;
 bool core_timeout, shut_down, flush_owed, over;
-byte workers, fresh, running, searching, sleeping;
+byte workers, fresh, running, searching, sleeping, standing_by;
 byte promised, queued, blocked;
 byte sleepers[MAX];  /* a stack */
 bool asleep[MAX], woken[MAX];
@@ -48,7 +48,7 @@ inline rouse_newest_sleeper(chosen) {
 
 inline choose_searcher(chosen) {
   if
-  :: searching == 0 && promised > 0 && sleeping > 0 -> rouse_newest_sleeper(chosen)
+  :: searching == 0 && standing_by == 0 && promised > 0 && sleeping > 0 -> rouse_newest_sleeper(chosen)
   :: else
   fi
 }
@@ -176,20 +176,30 @@ inline place() {
   fi
 }
 
-#define may_act   (ready && !over)
+#define may_act   (ready && !stands_by && !over)
 #define may_offer (workers == MAX || has_free_slot)  /* a retired worker first finishes its last wake() */
 
 /* The pool's users, who go on for as long as they like. Two of them can be between a section and its wake(). */
 proctype user() {
   byte to_wake = NOBODY;
+  bool stands_by;
 end:
   do
   :: wake(to_wake)
   :: d_step { may_act && may_offer -> place(); choose_searcher(to_wake); check_invariants() }
   :: d_step { may_act && may_offer -> place(); flush_owed = true; check_invariants() }  /* Batch::offer */
   :: d_step {
-       ready && flush_owed -> flush_owed = false;
+       ready && !stands_by && flush_owed -> flush_owed = false;
 #ifndef BROKEN_FLUSH_WAKES_NOBODY
+       choose_searcher(to_wake);
+#endif
+       stands_by = (to_wake != NOBODY && promised > 1);
+       standing_by = standing_by + stands_by;
+       check_invariants()
+     }
+  :: d_step {  /* the second section of a flush */
+       ready && stands_by -> stands_by = false; standing_by--;
+#ifndef BROKEN_STANDBY_WAKES_NOBODY
        choose_searcher(to_wake);
 #endif
        check_invariants()

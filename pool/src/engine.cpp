@@ -1,5 +1,6 @@
 #include "engine.hpp"
 
+#include <thread>
 #include <utility>
 
 namespace spillway::detail {
@@ -12,9 +13,10 @@ Engine::Engine(const PoolOptions& options, PoolSetup setup)
   Notice dropped;
   Worker* searcher = nullptr;
   {
+    const Instant ahead = read_clock_ahead();
     const Lock lock(mutex_);
     if (offered->deadline() != never && !ledger_.needs_time()) ledger_.start_keeping_time(Clock::now());
-    const Instant now = read_clock();
+    const Instant now = read_clock(ahead);
     Task& task = ledger_.open(std::move(offered), now);
     if (shut_down_) {
       dropped = ledger_.drop(task, Outcome::rejected, Cause::shut_down);
@@ -39,7 +41,11 @@ Admission Engine::place(Task& task, Instant now, Notice& dropped) {
     destination = admit_without_growing(ledger_.settings(), load());
   }
   if (destination == Destination::policy) return apply_policy(task, now, dropped);
-  destination == Destination::idle_worker ? ledger_.promise(task) : ledger_.enqueue(task);
+  if (destination == Destination::idle_worker) {
+    ledger_.promise(task);
+  } else {
+    ledger_.enqueue(task);
+  }
   return Admission::accepted;
 }
 
@@ -90,10 +96,26 @@ void Engine::run_on_caller(Task& task) {
   advance_shutdown();
 }
 
+// On a busy CPU, the worker that we wake takes our place, and we get it back when that worker blocks or runs
+// out of tasks. That is just when another may be needed. So we stand by, and spare it waking one in vain.
 void Engine::flush() noexcept {
   Worker* searcher = nullptr;
+  bool stands_by = false;
+  bool outruns_searcher = false;
   {
     const Lock lock(mutex_);
+    outruns_searcher = searching_ > 0 && load().queued > ledger_.settings().queue / 2;
+    searcher = choose_searcher();
+    stands_by = searcher != nullptr && ledger_.promised() > 1;
+    if (stands_by) ++standing_by_;
+  }
+  wake(searcher);
+  // It may be waiting for this very CPU, while we fill the queue and then have tasks rejected.
+  if (outruns_searcher) std::this_thread::yield();
+  if (!stands_by) return;
+  {
+    const Lock lock(mutex_);
+    --standing_by_;
     searcher = choose_searcher();
   }
   wake(searcher);
@@ -145,7 +167,8 @@ void Engine::reconfigure(const PoolOptions& changes) {
     const auto retirement = [](const PoolSettings& of) {
       return std::tie(of.core, of.max, of.keep_alive, of.core_timeout);
     };
-    retirement(settings) == retirement(before) ? wake(choose_searcher()) : wake_all();
+    if (retirement(settings) != retirement(before)) wake_all();
+    wake(choose_searcher());
   }
   if (settings.prestart && (changes.prestart || changes.core || changes.max)) prestart(unbounded);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -26,8 +27,9 @@ namespace spillway::detail {
 // Whenever the mutex is free (pool/model/wake.pml checks the same on a model):
 //  1. workers == fresh + running + asleep + searching, and promised <= workers - running.
 //  2. No task is queued while a worker is idle, unless the concurrency limit holds it back.
-//  3. If a task is promised while a worker sleeps, then another is searching or a Batch owes a flush. Whoever
-//     takes a promised task and leaves others behind wakes the next, so a task that blocks delays no other.
+//  3. If a task is promised while a worker sleeps, then another is searching, or a Batch owes a flush or is
+//     in the middle of one. Otherwise whoever takes a promised task and leaves others behind wakes the next.
+//     So a task that blocks delays no other.
 //  4. If a task is queued, the pool has a worker.
 //
 // Users' code never runs under the mutex, and each thread keeps the engine alive.
@@ -95,8 +97,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const Duty* outer_;
   };
 
-  [[nodiscard]] Instant read_clock() const SPILLWAY_REQUIRES(mutex_) {
-    return ledger_.needs_time() ? Clock::now() : Instant{};
+  // For the two sections of every task, which a clock would make a fifth longer. Zero if it may not be
+  // needed.
+  [[nodiscard]] Instant read_clock_ahead() const { return setup_.timings ? Clock::now() : Instant{}; }
+  // The time of a section, which is never before that of an earlier one.
+  [[nodiscard]] Instant read_clock(Instant ahead = {}) const SPILLWAY_REQUIRES(mutex_) {
+    if (ledger_.needs_time()) latest_ = std::max(latest_, ahead != Instant{} ? ahead : Clock::now());
+    return latest_;
   }
   [[nodiscard]] Load load() const SPILLWAY_REQUIRES(mutex_) { return ledger_.load(workers_); }
 
@@ -132,7 +139,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   bool shut_down_ SPILLWAY_GUARDED_BY(mutex_) = false;
   std::size_t workers_ SPILLWAY_GUARDED_BY(mutex_) = 0;
   std::size_t searching_ SPILLWAY_GUARDED_BY(mutex_) = 0;
+  std::size_t standing_by_ SPILLWAY_GUARDED_BY(mutex_) = 0;     // callers of flush() that will look again
   IntrusiveList<Worker> sleepers_ SPILLWAY_GUARDED_BY(mutex_);  // a stack: the back fell asleep last
+  mutable Instant latest_ SPILLWAY_GUARDED_BY(mutex_);
   Instant timer_due_ SPILLWAY_GUARDED_BY(mutex_) = never;
   Ledger ledger_ SPILLWAY_GUARDED_BY(mutex_);
   PoolOptions options_ SPILLWAY_GUARDED_BY(mutex_);

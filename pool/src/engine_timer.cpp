@@ -36,7 +36,7 @@ void Engine::keep_time() {
         advance_shutdown();
         break;
       }
-      const Instant now = Clock::now();
+      const Instant now = read_clock();
       while (notices.size() < most_in_one_section) {
         Notice notice = ledger_.take_due(now);
         if (!notice) break;

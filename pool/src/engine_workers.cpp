@@ -58,8 +58,9 @@ void Engine::work(Workers::iterator self, Task* first) {
   Notice finished;
   Step step;
   {
+    const Instant ahead = read_clock_ahead();
     const Lock lock(mutex_);
-    const Instant now = read_clock();
+    const Instant now = read_clock(ahead);
     finished = ledger_.finish(task, succeeded, now);
     step = next_step(self, now, false);
   }
@@ -111,7 +112,7 @@ Engine::Step Engine::next_step(Worker& self, Instant now, bool idled_out) {
   Step step;
   if (surplus) {
     step.action = Step::Action::retire;
-  } else if (ledger_.has_promised()) {
+  } else if (ledger_.promised() > 0) {
     step = {.action = Step::Action::run, .task = &ledger_.next_promised()};
     ledger_.start_on_worker(*step.task, now);
   } else if (const bool shrinks = may_shrink(settings, workers_);
@@ -131,7 +132,8 @@ Engine::Step Engine::next_step(Worker& self, Instant now, bool idled_out) {
 
 // Restores invariant 3. Only one worker is woken at a time: if tasks are short, it does them all.
 Engine::Worker* Engine::choose_searcher() {
-  return searching_ == 0 && ledger_.has_promised() && !sleepers_.empty() ? &rouse_newest_sleeper() : nullptr;
+  const bool is_needed = searching_ == 0 && standing_by_ == 0 && ledger_.promised() > 0;
+  return is_needed && !sleepers_.empty() ? &rouse_newest_sleeper() : nullptr;
 }
 
 // The newest has the warmest cache, and leaves the others to reach their keep-alive.

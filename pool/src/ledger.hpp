@@ -40,7 +40,7 @@ class Ledger {
   [[nodiscard]] Load load(std::size_t workers) const {
     return {.workers = workers, .active = active(), .queued = queue_.size(), .limit = limit()};
   }
-  [[nodiscard]] bool has_promised() const { return !promised_.empty(); }
+  [[nodiscard]] std::size_t promised() const { return promised_.size(); }
   [[nodiscard]] bool empty() const { return queue_.empty() && promised_.empty() && running_.empty(); }
   // All but the figures about workers.
   [[nodiscard]] PoolStats stats(Instant now) const;

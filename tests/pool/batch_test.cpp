@@ -1,5 +1,7 @@
 #include <spillway/batch.hpp>
 
+#include <sched.h>
+
 #include "pool/fixtures.hpp"
 
 namespace spillway::test {
@@ -23,6 +25,28 @@ TEST(Batch, AdmitsAtOnceAndWakesOnFlush) {
   batch.flush();
   EXPECT_TRUE(gate.reached_by(3));
   gate.open();
+}
+
+// There the woken worker takes the flusher's place, and leaves it to the flusher to wake the next.
+TEST(Batch, ATaskThatBlocksDelaysNoOtherOnASingleCpu) {
+  const std::jthread confined([] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    Executor pool({.max = 3});
+    start_sleeping_workers(pool);
+    for (int round = 0; round < 20; ++round) {
+      const Gate gate;
+      const std::array probes{make_ref<Probe>(gate), make_ref<Probe>(gate), make_ref<Probe>(gate)};
+      Batch batch;
+      for (const auto& probe : probes) EXPECT_EQ(batch.offer(pool, probe), Admission::accepted);
+      batch.flush();
+      const bool all_started = gate.reached_by(3);
+      gate.open();
+      ASSERT_TRUE(all_started);
+      for (const auto& probe : probes) EXPECT_TRUE(probe->await_verdict().started);
+    }
+  });
 }
 
 TEST(Batch, FlushesEachOfItsPoolsWhenItEnds) {
