@@ -26,6 +26,11 @@ Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, const P
 
 Connection::~Connection() = default;
 
+void Connection::open() {
+  if (!transport_->open(*this)) close();
+  advance();
+}
+
 void Connection::advance() {
   while (phase_ != Phase::closed && (take_request() || relay_stream() || write() || read())) {
   }
@@ -33,7 +38,6 @@ void Connection::advance() {
   const bool is_between_requests = phase_ == Phase::idle || phase_ == Phase::lingering;
   if (is_between_requests && client_ != Client::sending && outbox_.empty()) close();
   if (phase_ == Phase::closed) return;
-  if (!reading_) watch_for_reset();
 
   const Wait awaited = current_wait();
   if (awaited == wait && (!restart_clock_ || awaited == Wait::next_reply)) return;
@@ -65,7 +69,7 @@ bool Connection::read() {
   if (phase_ >= Phase::closing) {
     input_.dissolve();
     reading_ = true;
-    transport_->read(loop_.scrap(), *this);
+    transport_->read(loop_.scrap());
     return false;
   }
   const bool is_over_budget = !input_.set_capacity(wanted_capacity());
@@ -76,16 +80,11 @@ bool Connection::read() {
   }
   reading_ = true;
   reading_since_ = loop_.now();
-  transport_->read(input_.lend(), *this);
+  transport_->read(input_.lend());
   return false;
 }
 
-// Reading ends with a half-close, and pauses when enough has been read ahead.
-void Connection::watch_for_reset() {
-  if (has_task() && client_ < Client::left && !std::exchange(watching_, true))
-    transport_->watch_for_reset(*this);
-}
-
+// Reading, which would tell of it, ends with a half-close, and pauses when enough has been read ahead.
 void Connection::on_reset() {
   if (phase_ >= Phase::closing) return;
   loop_.refresh_now();
@@ -116,7 +115,6 @@ std::size_t Connection::wanted_capacity() {
 
 void Connection::on_read(std::size_t count, bool broken) {
   reading_ = false;
-  if (phase_ == Phase::closed) return;
   const Instant now = loop_.refresh_now();
   input_was_filled_ = input_.commit(phase_ >= Phase::closing ? 0 : count);
   if (count > 0) {
@@ -131,6 +129,9 @@ void Connection::on_read(std::size_t count, bool broken) {
     lose(silence <= half_close_window ? Client::half_closed : Client::left);
   }
   advance();
+  // Large pieces are acknowledged at once anyway.
+  const bool may_be_held_back = phase_ == Phase::receiving && input_.size() < most_at_one_read;
+  if (may_be_held_back && transport_->unread() == 0) transport_->ask_for_more();
 }
 
 bool Connection::write() {
@@ -139,7 +140,7 @@ bool Connection::write() {
   flush_is_due_ = false;
   const std::array parts = outbox_.next();
   const std::optional<std::size_t> count =
-      client_ == Client::unreachable ? parts[0].size() + parts[1].size() : transport_->write(parts, *this);
+      client_ == Client::unreachable ? parts[0].size() + parts[1].size() : transport_->write(parts);
   writing_ = !count;
   if (count) outbox_.sent(*count);
   if (count && wait == Wait::reader) note_progress(*count);
@@ -148,7 +149,6 @@ bool Connection::write() {
 
 void Connection::on_written(std::size_t count) {
   writing_ = false;
-  if (phase_ == Phase::closed) return;
   loop_.refresh_now();
   count > 0 ? outbox_.sent(count) : lose(Client::unreachable);
   note_progress(count);
@@ -208,11 +208,11 @@ void Connection::retire() {
 
 // Closing with input unread would send a reset, which can cost the client the reply that it has not yet read.
 void Connection::finish() {
+  transport_->finish_sending();
   if (client_ != Client::sending || !client_may_send_more_) {
     close();
     return;
   }
-  transport_->finish_sending();
   phase_ = Phase::lingering;
   phase_began_at_ = loop_.now();
 }

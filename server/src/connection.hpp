@@ -29,8 +29,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   Connection(Loop& loop, std::unique_ptr<Transport> transport, const PeerAddress& peer);
   ~Connection() override;
 
-  void advance();
-
+  void open();
   void on_read(std::size_t count, bool broken) override;
   void on_written(std::size_t count) override;
   void on_reset() override;
@@ -76,9 +75,9 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool relay_stream();
 
   // connection.cpp
+  void advance();
   bool write();
   bool read();
-  void watch_for_reset();
   [[nodiscard]] std::size_t wanted_capacity();
   void lose(Client how);
   void finish();
@@ -107,7 +106,6 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   std::optional<Outcome> stream_outcome_;
   bool reading_ = false;
   bool writing_ = false;
-  bool watching_ = false;
   bool had_last_call_ = false;
   bool stream_has_bytes_ = false;
   bool input_was_filled_ = false;

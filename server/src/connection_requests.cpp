@@ -188,6 +188,7 @@ bool Connection::may_stay() {
 void Connection::end_exchange() {
   std::exchange(exchange_, {})->connection = nullptr;
   phase_ = stays_open_ ? Phase::idle : Phase::closing;
+  if (!stays_open_) transport_->prepare_to_finish();
   if (!writing_) restart_clock_ = true;
 }
 

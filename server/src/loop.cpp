@@ -15,25 +15,17 @@ Loop::Loop(Site& site, Driver& driver)
 }
 
 void Loop::adopt(std::unique_ptr<Transport> transport, const PeerAddress& peer) {
-  if (!transport) {
-    count_departure();
-    return;
-  }
   refresh_now();
   const Ref connection(*make_ref<Connection>(*this, std::move(transport), peer).release());
   timeouts_.add(*connection);
-  connection->advance();
+  connection->open();
 }
 
 void Loop::forget(Connection& connection) {
   timeouts_.remove(connection);
-  count_departure();
-  Ref<Connection>::adopt(connection);
-}
-
-void Loop::count_departure() {
   --size_;
   --site_.connections;
+  Ref<Connection>::adopt(connection);
 }
 
 void Loop::offer(Exchange& exchange) {
@@ -44,7 +36,7 @@ void Loop::offer(Exchange& exchange) {
     batch_.flush();
     driver_.run_on_this_thread(Ref(exchange));
   } else if (!std::exchange(owes_flush_, true)) {
-    driver_.request_turn();
+    ask_for_turn();
   }
 }
 
@@ -52,17 +44,30 @@ void Loop::tell(Exchange& exchange, const News& news) noexcept {
   bool is_first = false;
   {
     const Lock lock(mailbox_mutex_);
-    is_first = mailbox_.empty();
     mailbox_.push_back({.exchange = Ref(exchange), .news = news});
+    is_first = !std::exchange(turn_is_coming_, true);
   }
   if (is_first) driver_.request_turn();
 }
 
-// One wake-up in each direction serves all the requests and replies of a turn.
+void Loop::ask_for_turn() {
+  bool is_first = false;
+  {
+    const Lock lock(mailbox_mutex_);
+    is_first = !std::exchange(turn_is_coming_, true);
+  }
+  if (is_first) driver_.request_turn();
+}
+
+// One wake-up in each direction serves all the requests and replies of a turn. The flush comes first, so that
+// what a worker answers at once goes out in this same turn, while its connection is still in the cache.
 void Loop::turn() {
+  owes_flush_ = false;
+  batch_.flush();
   {
     const Lock lock(mailbox_mutex_);
     letters_in_hand_.swap(mailbox_);
+    turn_is_coming_ = false;
   }
   refresh_now();
   for (Letter& letter : letters_in_hand_) {
@@ -70,8 +75,6 @@ void Loop::turn() {
     if (exchange->connection != nullptr) Ref(*exchange->connection)->on_news(letter.news);
   }
   letters_in_hand_.clear();
-  owes_flush_ = false;
-  batch_.flush();
 }
 
 void Loop::on_alarm() {

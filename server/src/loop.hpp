@@ -38,7 +38,7 @@ class Loop {
 
   Loop(Site& site, Driver& driver);
 
-  // For the driver. adopt() follows expect_connection(); with no transport, it is the end of that connection.
+  // For the driver. adopt() follows expect_connection().
   void adopt(std::unique_ptr<Transport> transport, const PeerAddress& peer);
   void turn();
   void on_alarm();
@@ -85,7 +85,7 @@ class Loop {
   void alarm_by(Instant when) {
     if (when < alarm_) driver_.set_alarm(alarm_ = when);
   }
-  void count_departure();
+  void ask_for_turn();
   void for_each_connection(void (Connection::*event)());
 
   Site& site_;
@@ -107,6 +107,7 @@ class Loop {
 
   alignas(64) Mutex mailbox_mutex_;
   std::vector<Letter> mailbox_ SPILLWAY_GUARDED_BY(mailbox_mutex_);
+  bool turn_is_coming_ SPILLWAY_GUARDED_BY(mailbox_mutex_) = false;
 };
 
 }  // namespace spillway::detail

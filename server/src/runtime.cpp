@@ -36,7 +36,7 @@ std::size_t room_for_connections(std::size_t loops, std::size_t downstream_place
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
   getrlimit(RLIMIT_NOFILE, &limit);
-  const std::size_t kept_back = 64 + most_admin_connections + 4 * loops + 3 * downstream_places;
+  const std::size_t kept_back = 64 + most_admin_connections + 5 * loops + 3 * downstream_places;
   return limit.rlim_cur - std::min<std::size_t>(kept_back, limit.rlim_cur * 3 / 4);
 }
 

@@ -14,23 +14,29 @@ namespace spillway::detail {
 // Bytes, plain or encrypted, with at most one read and one write under way. For its loop's thread.
 class Transport {
  public:
-  // An operation under way keeps its listener alive, and never calls back from within the call that began it.
+  using Parts = std::array<std::string_view, 2>;
+
+  // The transport's owner. It is never called from within a call to the transport, nor after close().
   class Listener : public RefCounted {
    public:
     // A count of 0 is the end of the input: orderly, or `broken` as by a reset.
     virtual void on_read(std::size_t count, bool broken) = 0;
     // A count of 0 is a failure.
     virtual void on_written(std::size_t count) = 0;
+    // When no read is under way to tell of it. It also comes once both sides have finished.
     virtual void on_reset() = 0;
   };
 
   virtual ~Transport() = default;
 
-  virtual void read(std::span<char> space, Listener& listener) = 0;
+  // Comes first. False if the system has no room, and then only close() may follow.
+  [[nodiscard]] virtual bool open(Listener& listener) = 0;
+
+  virtual void read(std::span<char> space) = 0;
   // Says how many bytes went at once. If none did, on_written() will follow.
-  virtual std::optional<std::size_t> write(std::array<std::string_view, 2> parts, Listener& listener) = 0;
-  // For when no read can tell of a reset. on_reset() also follows once both sides have finished, or close().
-  virtual void watch_for_reset(Listener& listener) = 0;
+  virtual std::optional<std::size_t> write(Parts parts) = 0;
+  // Acknowledges what has come now, and not with the reply: a client may hold back the rest until then.
+  virtual void ask_for_more() = 0;
 
   // What the kernel holds in each direction.
   [[nodiscard]] virtual std::size_t unread() = 0;
@@ -38,6 +44,8 @@ class Transport {
   // At the end of the input: how long after the last byte it came. Zero if the kernel cannot tell.
   [[nodiscard]] virtual Duration silence_before_end() = 0;
 
+  // Lets the last bytes wait for finish_sending(), and share its packet.
+  virtual void prepare_to_finish() = 0;
   // Tells the client that nothing more will come. Reading goes on.
   virtual void finish_sending() = 0;
   // What was written is still delivered.

@@ -80,7 +80,7 @@ std::size_t any_size(Random& random) { return 1 + random() % (1UL << random() % 
 void take_any_step(Stage& stage, Random& random) {
   switch (random() % 6) {
     case 0:
-      stage.wire.tell_watcher();
+      stage.wire.tell_of_reset();
       stage.turn();
       break;
     case 1:
@@ -122,8 +122,8 @@ void suffer_any_mishap(Stage& stage, Random& random) {
 // With no time passing, the end of the input must be enough to end the connection.
 std::string play_out(Stage& stage) {
   stage.wire.window = everything;
-  while (stage.wire.tell_watcher() || stage.turn() || stage.run_handler() || stage.wire.collect(everything) ||
-         stage.wire.deliver(everything)) {
+  while (stage.wire.tell_of_reset() || stage.turn() || stage.run_handler() ||
+         stage.wire.collect(everything) || stage.wire.deliver(everything)) {
   }
   detail::Site& site = stage.loop.site();
   check(stage.wire.is_closed && site.connections == 0, "the connection ends", stage.wire.to_client);

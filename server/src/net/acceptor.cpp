@@ -13,19 +13,9 @@ constexpr int most_accepts_in_a_turn = 64;
 constexpr std::chrono::milliseconds retry_without_room(10);
 
 void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, const PeerAddress& peer) {
-  io.reserve_for_socket();
-  Socket socket(io.executor());
-  ErrorCode error;
-  socket.assign(shared.protocol, descriptor, error);
-  if (error) ::close(descriptor);
-  if (!error) socket.non_blocking(true, error);
-
-  std::unique_ptr<Transport> transport;
-  if (!error) {
-    transport = shared.tls ? shared.tls->secure(std::move(socket))
-                           : std::make_unique<TcpTransport>(std::move(socket));
-  }
-  io.loop().adopt(std::move(transport), peer);
+  io.loop().adopt(shared.tls ? shared.tls->secure(io.poller(), descriptor)
+                             : std::make_unique<TcpTransport>(io.poller(), descriptor),
+                  peer);
 }
 
 }  // namespace
@@ -66,8 +56,9 @@ Acceptor::Result Acceptor::accept_one(std::size_t max_connections) {
   }
   PeerAddress peer;
   socklen_t size = sizeof peer;
-  const int descriptor = accept4(listener_.native_handle(), &peer.any, &size, SOCK_CLOEXEC);
+  const int descriptor = accept4(listener_.native_handle(), &peer.any, &size, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (descriptor >= 0) {
+    deferral_.note_accept();
     hand_over(descriptor, peer);
     return Result::accepted;
   }
@@ -106,7 +97,9 @@ bool Acceptor::somebody_waits() {
 }
 
 void Acceptor::close() {
-  for (int count = 0; count < SOMAXCONN && accept_one(unbounded) == Result::accepted;) ++count;
+  for (int count = 0; count < SOMAXCONN; ++count) {
+    if (accept_one(unbounded) != Result::accepted) break;
+  }
   listener_.close();
   retry_.cancel();
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "net/deferral.hpp"
 #include "net/io_loop.hpp"
 #include "net/tls.hpp"
 
@@ -16,7 +17,6 @@ class Acceptor {
  public:
   struct Shared {
     Site& site;
-    asio::ip::tcp protocol;
     std::size_t max_connections;
     std::unique_ptr<TlsContext> tls;
     std::vector<std::unique_ptr<IoLoop>> loops;
@@ -40,6 +40,7 @@ class Acceptor {
   Shared& shared_;
   IoLoop& home_;
   ListeningSocket listener_;
+  Deferral deferral_{listener_, shared_.site.connections};
   Timer retry_;
   bool is_waiting_ = false;
 };

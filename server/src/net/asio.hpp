@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/asio/basic_socket_acceptor.hpp>
-#include <boost/asio/basic_stream_socket.hpp>
 #include <boost/asio/basic_waitable_timer.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -16,7 +15,6 @@ namespace asio = boost::asio;
 
 using ErrorCode = boost::system::error_code;
 using IoExecutor = asio::io_context::executor_type;
-using Socket = asio::basic_stream_socket<asio::ip::tcp, IoExecutor>;
 using ListeningSocket = asio::basic_socket_acceptor<asio::ip::tcp, IoExecutor>;
 using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, IoExecutor>;
 

@@ -28,7 +28,7 @@ void IoLoop::finish() {
   loop_.close_all();
   alarm_.cancel();
   context_.restart();
-  context_.poll();  // cancelled operations hold their connections, which must go before the loop does
+  context_.poll();  // what was posted holds its connection, which must go before the loop does
 }
 
 void IoLoop::drive() {
@@ -43,19 +43,6 @@ void IoLoop::drive() {
       asio::post(context_, [this] { loop_.resume(after_caller_ran_); });
       baton.lock();
     }
-  }
-}
-
-// Asio keeps a small record of each socket for good, to use again. Made one at a time, they would lie among
-// the connections, and pin every page of a crowd that has long gone. So it is led to make them in bunches.
-void IoLoop::reserve_for_socket() {
-  constexpr std::size_t bunch = 32;
-  if (loop_.size() <= sockets_reserved_) return;
-  sockets_reserved_ += bunch;
-  std::vector<Socket> placeholders;
-  placeholders.reserve(bunch);
-  for (ErrorCode none_left; placeholders.size() < bunch && !none_left;) {
-    placeholders.emplace_back(executor()).open(asio::ip::tcp::v4(), none_left);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "loop.hpp"
 #include "net/asio.hpp"
+#include "net/poller.hpp"
 #include "net/vigil.hpp"
 
 namespace spillway::detail {
@@ -22,9 +23,7 @@ class IoLoop final : Loop::Driver {
   // Ends the threads and closes every connection. No pool may still hold an exchange of this loop.
   void finish();
 
-  // Before a socket is made for a new connection. On the loop's thread.
-  void reserve_for_socket();
-
+  [[nodiscard]] Poller& poller() { return poller_; }
   [[nodiscard]] Loop& loop() { return loop_; }
   [[nodiscard]] IoExecutor executor() { return context_.get_executor(); }
 
@@ -40,10 +39,10 @@ class IoLoop final : Loop::Driver {
   // Other threads only post to it, so sockets and timers need no locks.
   asio::io_context context_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   Timer alarm_{context_};
+  Poller poller_{context_.get_executor()};
   Loop loop_;
   Vigil vigil_;
   std::function<void()> after_caller_ran_;
-  std::size_t sockets_reserved_ = 0;
 
   std::mutex baton_;  // held by the thread that drives
   Ref<Exchange> for_the_caller_;

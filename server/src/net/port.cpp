@@ -28,6 +28,9 @@ ListeningSocket listen_on(const std::string& address, const IoExecutor& executor
   listener.non_blocking(true);
   listener.bind(endpoint);
   listener.listen(std::numeric_limits<int>::max());  // the kernel caps it at net.core.somaxconn
+  // Accepted sockets let the reply acknowledge the first request too. listen() would have undone this.
+  const int off = 0;
+  setsockopt(listener.native_handle(), IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
   return listener;
 } catch (const boost::system::system_error& error) {
   throw std::runtime_error("cannot listen on " + address + ": " + error.code().message());
@@ -54,7 +57,7 @@ struct Port::State {
 
 Port::Port(Site& site, PortOptions options) {
   const std::size_t max_connections = options.max_connections;
-  state_ = std::make_unique<State>(State{std::move(options), {site, Tcp::v4(), max_connections, {}, {}}});
+  state_ = std::make_unique<State>(State{std::move(options), {site, max_connections, {}, {}}});
   Acceptor::Shared& shared = state_->shared;
   if (!site.options.tls_cert.empty()) {
     shared.tls = std::make_unique<TlsContext>(site.options.tls_cert, site.options.tls_key);
@@ -63,10 +66,10 @@ Port::Port(Site& site, PortOptions options) {
 
   ListeningSocket listener = listen_on(state_->options.address, shared.loops.front()->executor());
   state_->endpoint = listener.local_endpoint();
-  shared.protocol = state_->endpoint.protocol();
+  const Tcp protocol = state_->endpoint.protocol();
   for (const std::unique_ptr<IoLoop>& io : shared.loops) {
     const int duplicate = fcntl(listener.native_handle(), F_DUPFD_CLOEXEC, 0);
-    state_->acceptors.emplace_back(shared, *io, ListeningSocket(io->executor(), shared.protocol, duplicate));
+    state_->acceptors.emplace_back(shared, *io, ListeningSocket(io->executor(), protocol, duplicate));
   }
   // Asio's close would leave it in the epoll set, for as long as a duplicate lives.
   ::close(listener.release());

@@ -2,70 +2,138 @@
 
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 // Errors are ignored here where they mean that the client has gone, which the next read or write will report.
 namespace spillway::detail {
+namespace {
 
-void TcpTransport::read(std::span<char> space, Listener& listener) {
-  socket_.async_read_some(asio::buffer(space.data(), space.size()),
-                          [listener = Ref(listener)](const ErrorCode& error, std::size_t count) {
-                            listener->on_read(count, error && error != asio::error::eof);
-                          });
+std::size_t bytes_in_queue(int socket, unsigned long queue) {
+  int count = 0;
+  ioctl(socket, queue, &count);
+  return static_cast<std::size_t>(count);
 }
 
-std::optional<std::size_t> TcpTransport::write(std::array<std::string_view, 2> parts, Listener& listener) {
-  const std::array buffers{asio::buffer(parts[0]), asio::buffer(parts[1])};
-  ErrorCode error;
-  const std::size_t count =
-      parts[1].empty() ? socket_.write_some(buffers[0], error) : socket_.write_some(buffers, error);
-  if (!error) return count;
-  socket_.async_write_some(buffers, [listener = Ref(listener)](const ErrorCode&, std::size_t written) {
-    listener->on_written(written);
-  });
+iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+}  // namespace
+
+bool TcpTransport::open(Listener& listener) {
+  listener_ = &listener;
+  return poller_.add(socket_, *this);
+}
+
+void TcpTransport::read(std::span<char> space) {
+  reading_ = space;
+  if (is_worth_reading()) proceed_soon();
+}
+
+std::optional<std::size_t> TcpTransport::write(Parts parts) {
+  const Attempt count = try_write(parts);
+  if (count > 0U) return count;
+  writing_ = parts;
+  if (count) proceed_soon();  // to fail again, where the listener may be told
   return std::nullopt;
 }
 
-void TcpTransport::watch_for_reset(Listener& listener) {
-  socket_.async_wait(Socket::wait_error,
-                     [listener = Ref(listener)](const ErrorCode&) { listener->on_reset(); });
+void TcpTransport::prefetch() const {
+  constexpr std::size_t cache_line = 64;
+  constexpr std::size_t about_a_connection = 6 * cache_line;
+  for (std::size_t offset = 0; offset < about_a_connection; offset += cache_line) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(listener_) + offset);
+  }
+  if (reading_) __builtin_prefetch(reading_->data());
 }
 
-std::size_t TcpTransport::unread() {
-  ErrorCode ignored;
-  return socket_.available(ignored);
+void TcpTransport::on_ready(std::uint32_t events) {
+  constexpr std::uint32_t reset = EPOLLERR | EPOLLHUP;
+  // A read stops short of these, and no further event will come for them.
+  constexpr std::uint32_t marks = reset | EPOLLRDHUP | EPOLLPRI;
+  if ((events & (EPOLLIN | marks)) != 0) may_have_input_ = true;
+  if ((events & marks) != 0) short_read_takes_all_ = false;
+  if ((events & reset) != 0) owes_reset_ = true;
+  proceed();
 }
 
-std::size_t TcpTransport::undelivered() {
-  int count = 0;
-  ioctl(socket_.native_handle(), SIOCOUTQ, &count);
-  return static_cast<std::size_t>(count);
+// One step of each kind, so that no client keeps the loop to itself.
+void TcpTransport::proceed() {
+  const Ref listener(*listener_);
+  if (const Attempt count = writing_ ? try_write(*writing_) : std::nullopt) {
+    writing_.reset();
+    listener->on_written(*count);
+  }
+  if (const Attempt count = reading_ && is_worth_reading() ? try_read(*reading_) : std::nullopt) {
+    reading_.reset();
+    listener->on_read(*count, is_broken_);
+  }
+  if (!reading_ && std::exchange(owes_reset_, false)) listener->on_reset();
 }
+
+void TcpTransport::proceed_soon() {
+  if (std::exchange(will_proceed_, true)) return;
+  asio::post(poller_.executor(), [this, owner = Ref(*listener_)] {
+    will_proceed_ = false;
+    proceed();
+  });
+}
+
+TcpTransport::Attempt TcpTransport::try_read(std::span<char> space) {
+  if (!may_have_input_) return std::nullopt;
+  const Attempt count = attempt_from(recv(socket_, space.data(), space.size(), 0));
+  if (!count || (short_read_takes_all_ && *count < space.size())) may_have_input_ = false;
+  return count;
+}
+
+TcpTransport::Attempt TcpTransport::try_write(Parts parts) {
+  if (parts[1].empty()) return attempt_from(send(socket_, parts[0].data(), parts[0].size(), send_flags_));
+  std::array pieces{as_iovec(parts[0]), as_iovec(parts[1])};
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  return attempt_from(sendmsg(socket_, &message, send_flags_));
+}
+
+TcpTransport::Attempt TcpTransport::attempt_from(ssize_t result) {
+  if (result >= 0) return result;
+  if (errno == EAGAIN) return std::nullopt;
+  mark_broken();
+  return 0;
+}
+
+void TcpTransport::ask_for_more() {
+  const int on = 1;
+  setsockopt(socket_, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+}
+
+std::size_t TcpTransport::unread() { return bytes_in_queue(socket_, SIOCINQ); }
+std::size_t TcpTransport::undelivered() { return bytes_in_queue(socket_, SIOCOUTQ); }
 
 // A FIN carries an acknowledgement, and no data.
 Duration TcpTransport::silence_before_end() {
   tcp_info ages{};  // in milliseconds
   socklen_t size = sizeof ages;
-  getsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_INFO, &ages, &size);
+  getsockopt(socket_, IPPROTO_TCP, TCP_INFO, &ages, &size);
   const bool has_replied_since = ages.tcpi_last_data_sent < ages.tcpi_last_data_recv;
   if (has_replied_since || ages.tcpi_last_data_recv < ages.tcpi_last_ack_recv) return {};
   return std::chrono::milliseconds(ages.tcpi_last_data_recv - ages.tcpi_last_ack_recv);
 }
 
-void TcpTransport::finish_sending() {
-  ErrorCode ignored;
-  socket_.shutdown(Socket::shutdown_send, ignored);
-}
+void TcpTransport::finish_sending() { shutdown(socket_, SHUT_WR); }
 
 void TcpTransport::close() {
-  ErrorCode ignored;
-  socket_.close(ignored);
+  if (!is_open()) return;
+  reading_.reset();
+  writing_.reset();
+  owes_reset_ = false;
+  poller_.remove(socket_);
+  ::close(std::exchange(socket_, -1));
 }
 
 void TcpTransport::abort() {
-  ErrorCode ignored;
-  socket_.set_option(Socket::linger(true, 0), ignored);
-  socket_.close(ignored);
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(socket_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  TcpTransport::close();
 }
 
 }  // namespace spillway::detail

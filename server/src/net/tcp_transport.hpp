@@ -1,30 +1,63 @@
 #pragma once
 
-#include "net/asio.hpp"
+#include <sys/socket.h>
+
+#include "net/poller.hpp"
 #include "transport.hpp"
 
 namespace spillway::detail {
 
-class TcpTransport : public Transport {
+class TcpTransport : public Transport, Poller::Watcher {
  public:
-  // The socket does not block.
-  explicit TcpTransport(Socket socket) : socket_(std::move(socket)) {}
+  // Takes a socket that does not block, and keeps it until close() or abort().
+  TcpTransport(Poller& poller, int socket) : poller_(poller), socket_(socket) {}
 
-  void read(std::span<char> space, Listener& listener) override;
-  std::optional<std::size_t> write(std::array<std::string_view, 2> parts, Listener& listener) override;
-  void watch_for_reset(Listener& listener) override;
+  [[nodiscard]] bool open(Listener& listener) override;
+  void read(std::span<char> space) final;
+  std::optional<std::size_t> write(Parts parts) final;
+  void ask_for_more() final;
   [[nodiscard]] std::size_t unread() override;
-  [[nodiscard]] std::size_t undelivered() override;
-  [[nodiscard]] Duration silence_before_end() override;
+  [[nodiscard]] std::size_t undelivered() final;
+  [[nodiscard]] Duration silence_before_end() final;
+  void prepare_to_finish() final { send_flags_ |= MSG_MORE; }
   void finish_sending() override;
   void close() override;
-  void abort() override;
+  void abort() final;
 
  protected:
-  Socket& socket() { return socket_; }
+  // A count of bytes; 0 for the end or a failure; nothing if it has to wait.
+  using Attempt = std::optional<std::size_t>;
+
+  // TLS puts itself in front of these.
+  [[nodiscard]] virtual bool is_worth_reading() const { return may_have_input_; }
+  virtual Attempt try_read(std::span<char> space);
+  virtual Attempt try_write(Parts parts);
+
+  [[nodiscard]] bool is_open() const { return socket_ >= 0; }
+  [[nodiscard]] bool is_broken() const { return is_broken_; }
+  void mark_broken() { is_broken_ = true; }
 
  private:
-  Socket socket_;
+  void prefetch() const final;
+  void on_ready(std::uint32_t events) final;
+  void proceed();
+  void proceed_soon();
+  Attempt attempt_from(ssize_t result);
+
+  Poller& poller_;
+  Listener* listener_ = nullptr;
+  int socket_;
+  int send_flags_ = MSG_NOSIGNAL;
+
+  bool may_have_input_ = false;
+  bool short_read_takes_all_ = true;
+  bool is_broken_ = false;
+  bool owes_reset_ = false;
+  bool will_proceed_ = false;
+
+  // What is under way.
+  std::optional<std::span<char>> reading_;
+  std::optional<Parts> writing_;
 };
 
 }  // namespace spillway::detail

@@ -11,44 +11,23 @@
 namespace spillway::detail {
 namespace {
 
-// Writes to the socket of the BIO that is its data. That BIO's own writes could raise SIGPIPE.
-const BIO_METHOD* quiet_writer() {
-  static const BIO_METHOD* const method = [] {
-    BIO_METHOD* const quiet = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "no SIGPIPE");
-    BIO_meth_set_ctrl(quiet, [](BIO*, int order, long, void*) { return order == BIO_CTRL_FLUSH ? 1L : 0L; });
-    BIO_meth_set_write(quiet, [](BIO* bio, const char* bytes, int size) {
-      const auto socket = static_cast<int>(BIO_get_fd(static_cast<BIO*>(BIO_get_data(bio)), nullptr));
-      const auto sent = static_cast<int>(send(socket, bytes, size, MSG_NOSIGNAL));
-      BIO_clear_retry_flags(bio);
-      if (BIO_sock_should_retry(sent) != 0) BIO_set_retry_write(bio);
-      return sent;
-    });
-    return quiet;
-  }();
-  return method;
-}
-
-// OpenSSL works on the socket itself, and Asio says when to try again. Asio's ssl::stream would add a copy in
-// each direction, and 70 KiB to every idle connection.
+// OpenSSL reads and writes the socket through the plain transport, with no buffer between them. Asio's
+// ssl::stream would add a copy in each direction, and 70 KiB to every idle connection.
 class TlsTransport final : public TcpTransport {
  public:
-  using Session = std::unique_ptr<SSL, decltype(&SSL_free)>;
+  TlsTransport(Poller& poller, int socket, SSL_CTX& context)
+      : TcpTransport(poller, socket), session_(SSL_new(&context), SSL_free) {}
 
-  TlsTransport(Socket plain, Session session)
-      : TcpTransport(std::move(plain)), session_(std::move(session)) {}
-
-  void read(std::span<char> space, Listener& listener) override {
-    if (has_said_goodbye_) {
-      TcpTransport::read(space, listener);  // only to be thrown away
-    } else {
-      const bool is_at_hand = input_ended_ || SSL_has_pending(session_.get()) != 0;
-      when_ready(is_at_hand ? SSL_ERROR_NONE : SSL_ERROR_WANT_READ, listener, &TlsTransport::retry_read,
-                 space);
+  [[nodiscard]] bool open(Listener& listener) override {
+    BIO* const bio = session_ ? BIO_new(plain_bytes()) : nullptr;
+    if (bio == nullptr) {
+      mark_broken();
+      return false;
     }
-  }
-
-  std::optional<std::size_t> write(std::array<std::string_view, 2> parts, Listener& listener) override {
-    return try_write(listener, parts[0].empty() ? parts[1] : parts[0]);
+    BIO_set_data(bio, this);
+    SSL_set_bio(session_.get(), bio, bio);
+    SSL_set_accept_state(session_.get());
+    return TcpTransport::open(listener);
   }
 
   [[nodiscard]] std::size_t unread() override { return TcpTransport::unread() + SSL_pending(session_.get()); }
@@ -64,77 +43,78 @@ class TlsTransport final : public TcpTransport {
   }
 
  private:
-  template <class Bytes>
-  void when_ready(int want, Listener& listener, void (TlsTransport::*retry)(Listener&, Bytes), Bytes bytes) {
-    auto handler = [this, listener = Ref(listener), retry, bytes](const ErrorCode& = {}) {
-      // Once closed, the descriptor's number may belong to somebody else.
-      if (socket().is_open()) (this->*retry)(*listener, bytes);
-    };
-    if (is_wait(want)) {
-      socket().async_wait(want == SSL_ERROR_WANT_READ ? Socket::wait_read : Socket::wait_write,
-                          std::move(handler));
-    } else {
-      asio::post(socket().get_executor(), std::move(handler));
-    }
+  static const BIO_METHOD* plain_bytes() {
+    static const BIO_METHOD* const method = [] {
+      BIO_METHOD* const plain = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "plain bytes");
+      BIO_meth_set_read(plain, [](BIO* bio, char* space, int size) {
+        return report(bio, BIO_FLAGS_READ, of(bio).TcpTransport::try_read({space, space + size}));
+      });
+      BIO_meth_set_write(plain, [](BIO* bio, const char* bytes, int size) {
+        return report(bio, BIO_FLAGS_WRITE, of(bio).TcpTransport::try_write({{{bytes, bytes + size}, {}}}));
+      });
+      // It asks about the end only after a read that failed.
+      BIO_meth_set_ctrl(plain, [](BIO* bio, int order, long, void*) {
+        return order == BIO_CTRL_FLUSH || (order == BIO_CTRL_EOF && !of(bio).is_broken()) ? 1L : 0L;
+      });
+      return plain;
+    }();
+    return method;
   }
 
-  void retry_read(Listener& listener, std::span<char> space) {
-    if (has_said_goodbye_) {
-      TcpTransport::read(space, listener);
-      return;
-    }
+  static TlsTransport& of(BIO* bio) { return *static_cast<TlsTransport*>(BIO_get_data(bio)); }
+
+  static int report(BIO* bio, int direction, Attempt count) {
+    BIO_clear_retry_flags(bio);
+    if (count) return static_cast<int>(*count);
+    BIO_set_flags(bio, BIO_FLAGS_SHOULD_RETRY | direction);
+    return -1;
+  }
+
+  // A read also carries on the handshake, which may be waiting to write.
+  [[nodiscard]] bool is_worth_reading() const override {
+    return TcpTransport::is_worth_reading() || has_ended() || SSL_has_pending(session_.get()) != 0 ||
+           SSL_want_write(session_.get());
+  }
+
+  Attempt try_read(std::span<char> space) override {
+    if (has_said_goodbye_) return TcpTransport::try_read(space);  // only to be thrown away
     std::size_t total = 0;
-    int want = SSL_ERROR_NONE;
-    for (bool expects_more = true; expects_more && !input_ended_ && !has_failed_ && total < space.size();) {
+    while (total < space.size() && !has_ended() && is_worth_reading()) {
       std::size_t count = 0;
-      want = outcome_of(SSL_read_ex(session_.get(), &space[total], space.size() - total, &count));
+      if (must_wait(SSL_read_ex(session_.get(), &space[total], space.size() - total, &count))) break;
       total += count;
-      input_ended_ = want != SSL_ERROR_NONE && !is_wait(want);
-      expects_more = count == SSL3_RT_MAX_PLAIN_LENGTH || (count > 0 && SSL_has_pending(session_.get()) != 0);
+      input_has_ended_ = count == 0;
     }
-    if (total == 0 && is_wait(want)) {
-      when_ready(want, listener, &TlsTransport::retry_read, space);
-    } else {
-      listener.on_read(total, has_failed_);
-    }
+    return total > 0 || has_ended() ? Attempt(total) : std::nullopt;
   }
 
-  std::optional<std::size_t> try_write(Listener& listener, std::string_view bytes) {
+  Attempt try_write(Parts parts) override {
+    if (is_broken()) return 0;
+    const std::string_view bytes = parts[0].empty() ? parts[1] : parts[0];
     std::size_t count = 0;
-    const int want = has_failed_
-                         ? SSL_ERROR_SSL
-                         : outcome_of(SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &count));
-    if (want == SSL_ERROR_NONE) return count;
-    has_failed_ = !is_wait(want);
-    when_ready(want, listener, &TlsTransport::retry_write, bytes);
-    return std::nullopt;
-  }
-
-  void retry_write(Listener& listener, std::string_view bytes) {
-    if (const std::optional count = has_failed_ ? 0 : try_write(listener, bytes)) listener.on_written(*count);
+    if (must_wait(SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &count))) return std::nullopt;
+    if (count == 0) mark_broken();
+    return count;
   }
 
   void say_goodbye() {
-    if (std::exchange(has_said_goodbye_, true) || has_failed_ || !socket().is_open()) return;
+    if (std::exchange(has_said_goodbye_, true) || is_broken() || !is_open()) return;
     if (SSL_is_init_finished(session_.get()) != 0 && SSL_shutdown(session_.get()) < 0) ERR_clear_error();
   }
 
-  int outcome_of(int result) {
+  bool must_wait(int result) {
     const int outcome = SSL_get_error(session_.get(), result);
     if (outcome == SSL_ERROR_SSL || outcome == SSL_ERROR_SYSCALL) {
-      has_failed_ = true;
+      mark_broken();
       ERR_clear_error();  // the queue belongs to the thread, and would be held against its next connection
     }
-    return outcome;
-  }
-
-  static bool is_wait(int outcome) {
     return outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE;
   }
 
-  Session session_;
-  bool input_ended_ = false;
-  bool has_failed_ = false;
+  [[nodiscard]] bool has_ended() const { return input_has_ended_ || is_broken(); }
+
+  std::unique_ptr<SSL, decltype(&SSL_free)> session_;
+  bool input_has_ended_ = false;
   bool has_said_goodbye_ = false;
 };
 
@@ -170,15 +150,8 @@ TlsContext::TlsContext(const std::string& certificate_file, const std::string& k
               "tls-key: cannot read that certificate's unencrypted PEM key from " + key_file);
 }
 
-std::unique_ptr<Transport> TlsContext::secure(Socket socket) const {
-  TlsTransport::Session session(SSL_new(context_.get()), SSL_free);
-  if (!session || SSL_set_rfd(session.get(), socket.native_handle()) != 1) return nullptr;
-  BIO* const writer = BIO_new(quiet_writer());
-  if (writer == nullptr) return nullptr;
-  BIO_set_data(writer, SSL_get_rbio(session.get()));
-  SSL_set0_wbio(session.get(), writer);
-  SSL_set_accept_state(session.get());
-  return std::make_unique<TlsTransport>(std::move(socket), std::move(session));
+std::unique_ptr<Transport> TlsContext::secure(Poller& poller, int socket) const {
+  return std::make_unique<TlsTransport>(poller, socket, *context_);
 }
 
 }  // namespace spillway::detail

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "net/asio.hpp"
+#include "net/poller.hpp"
 #include "transport.hpp"
 
 namespace spillway::detail {
@@ -16,8 +16,8 @@ class TlsContext {
   // Throws std::runtime_error, naming the file, if either cannot be used.
   TlsContext(const std::string& certificate_file, const std::string& key_file);
 
-  // The handshake is part of the first read. Null if there is no memory for it.
-  [[nodiscard]] std::unique_ptr<Transport> secure(Socket socket) const;
+  // The handshake is part of the first read.
+  [[nodiscard]] std::unique_ptr<Transport> secure(Poller& poller, int socket) const;
 
  private:
   std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_;

@@ -1,0 +1,91 @@
+// What the server does to spare packets and wake-ups, and what a client must not lose by it.
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "http/fixture.hpp"
+#include "net/deferral.hpp"
+
+namespace spillway::test {
+namespace {
+
+using Packets = OverEitherScheme;
+RUN_OVER_BOTH_SCHEMES(Packets);
+
+std::uint32_t segments_received(const Client& client) {
+  std::array<std::uint32_t, 36> info{};  // up to tcpi_segs_in, which glibc's tcp_info lacks
+  socklen_t size = sizeof info;
+  EXPECT_EQ(getsockopt(client.descriptor(), IPPROTO_TCP, TCP_INFO, info.data(), &size), 0);
+  return info.back();
+}
+
+const std::string last_hello = request("GET", "/hello", {}, "Connection: close\r\n");
+
+// Under Nagle's algorithm, the second piece is sent only when the first has been acknowledged.
+TEST_P(Packets, ARequestInPiecesDoesNotWaitForADelayedAcknowledgement) {
+  constexpr auto less_than_that_delay = 30ms;
+  const Serving server = serve();
+  Client client(server.address());
+  const int off = 0;
+  ASSERT_EQ(setsockopt(client.descriptor(), IPPROTO_TCP, TCP_NODELAY, &off, sizeof off), 0);
+  EXPECT_TRUE(eventually([&] {
+    EXPECT_EQ(client.get("/hello").status, 200);  // a quick reply is what makes the kernel delay
+    const Instant began = Clock::now();
+    client.send(upload_head(4));
+    return client.ask("body").body == "body" && Clock::now() - began < less_than_that_delay;
+  }));
+}
+
+TEST(PlainPackets, AcknowledgementReplyAndEndShareOne) {
+  const Serving server;
+  EXPECT_TRUE(eventually([&] {  // a server that is held up acknowledges first
+    Client client(server.address());
+    const std::uint32_t in_the_handshake = segments_received(client);
+    EXPECT_EQ(client.ask(last_hello).status, 200);
+    return client.is_closed_next() && segments_received(client) == in_the_handshake + 1;
+  }));
+}
+
+// A read stops at an urgent byte, though more has come.
+TEST(PlainPackets, AnUrgentByteDoesNotHideTheRestOfARequest) {
+  const Serving server;
+  Client client(server.address());
+  const std::string_view whole = last_hello;
+  server.process().signal(SIGSTOP);
+  client.send(whole.substr(0, 10));
+  ASSERT_EQ(send(client.descriptor(), "!", 1, MSG_OOB), 1);
+  client.send(whole.substr(10));
+  server.process().signal(SIGCONT);
+  EXPECT_EQ(client.read_reply().status, 200);
+}
+
+TEST(Deferral, IsForConnectionsThatComeAndGoByTheThousand) {
+  using detail::Deferral;
+  EXPECT_TRUE(Deferral::is_worthwhile(1000, 64, 70));
+  EXPECT_TRUE(Deferral::is_worthwhile(1000, 500, 0));
+  EXPECT_FALSE(Deferral::is_worthwhile(20, 64, 64));
+  EXPECT_FALSE(Deferral::is_worthwhile(1000, 64, 1000));
+}
+
+TEST(Deferral, BeginsAndEndsWithTheRush) {
+  detail::asio::io_context context;
+  detail::ListeningSocket listener(context.get_executor(), {detail::asio::ip::address_v4::loopback(), 0});
+  const std::atomic<std::size_t> open_connections = 64;
+  detail::Deferral deferral(listener, open_connections);
+  const auto defers_after_a_period_with = [&](int accepted) {
+    while (accepted-- > 0) deferral.note_accept();
+    context.restart();
+    EXPECT_EQ(context.run_one(), 1U);
+    int seconds = 0;
+    socklen_t size = sizeof seconds;
+    EXPECT_EQ(getsockopt(listener.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, &size), 0);
+    return seconds > 0;
+  };
+  EXPECT_FALSE(defers_after_a_period_with(1));
+  EXPECT_TRUE(defers_after_a_period_with(1000));
+  EXPECT_TRUE(defers_after_a_period_with(1000));
+  EXPECT_FALSE(defers_after_a_period_with(0));
+  EXPECT_EQ(context.run_one(), 0U) << "an idle server must have no timer";
+}
+
+}  // namespace
+}  // namespace spillway::test
