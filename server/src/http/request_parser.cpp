@@ -1,37 +1,14 @@
 #include "http/request_parser.hpp"
 
-#include <boost/beast/http/rfc7230.hpp>
 #include <limits>
 
 #include "http/problems.hpp"
 #include "http/text.hpp"
-#include "http/url.hpp"
 
 namespace spillway::detail {
 namespace {
 
 namespace http = boost::beast::http;
-
-Method method_of(http::verb verb) {
-  switch (verb) {
-    case http::verb::get:
-      return Method::get;
-    case http::verb::head:
-      return Method::head;
-    case http::verb::post:
-      return Method::post;
-    case http::verb::put:
-      return Method::put;
-    case http::verb::patch:
-      return Method::patch;
-    case http::verb::delete_:
-      return Method::del;
-    case http::verb::options:
-      return Method::options;
-    default:
-      return Method::other;
-  }
-}
 
 bool names_another_version(std::string_view request_line) {
   const std::string_view version = split_at(split_at(request_line, ' ').second, ' ').second;
@@ -43,8 +20,6 @@ bool is_about_framing(const boost::beast::error_code& error) {
   return error == http::error::bad_content_length || error == http::error::multiple_content_length ||
          error == http::error::bad_transfer_encoding;
 }
-
-bool is_valid_host(std::string_view host) { return host.empty() || parse_authority(host); }
 
 bool is_last_chunk(std::string_view size_line) {
   const std::size_t zeros = size_line.find_first_not_of('0');
@@ -111,10 +86,9 @@ bool RequestParser::read_fields(Buffer& input) {
   line_start_ = 0;
 
   const std::string_view head = message_.head;
-  if (!parse_unit(head.substr(request_line_size_)) || !check_head()) return false;
-  if (!split_target(head.substr(target_start_, target_size_))) return false;
-  // Not Beast's keep_alive(), which also obeys Proxy-Connection.
-  message_.keep_alive = !says_close_ && (message_.is_http_1_1 || says_keep_alive_);
+  if (!parse_unit(head.substr(request_line_size_))) return false;
+  if (!is_header_done()) return fail(400, "bad_header", "a header is malformed");
+  if (Fault fault = head_.finish(head.substr(target_start_, target_size_))) return fail(*std::move(fault));
   message_.content_length = content_length().value_or(0);
   stage_ = Stage::done;
   if (message_.has_body()) stage_ = message_.is_chunked ? Stage::chunk_line : Stage::sized_body;
@@ -212,42 +186,6 @@ bool RequestParser::parse_unit(std::string_view unit) {
   return fail(400, is_about_framing(error) ? "bad_framing" : "bad_header", error.message());
 }
 
-bool RequestParser::check_head() {
-  if (!is_header_done()) return fail(400, "bad_header", "a header is malformed");
-  if (message_.is_chunked && (has_length_ || !message_.is_http_1_1)) {
-    return fail(400, "bad_framing", "Transfer-Encoding needs HTTP/1.1, and no Content-Length beside it");
-  }
-  if (!has_host_ && message_.is_http_1_1) return fail(400, "bad_host", "the Host header is missing");
-  return method_is_known_ ||
-         fail(501, "method_not_implemented", "this server does not know the request's method");
-}
-
-bool RequestParser::split_target(std::string_view target) {
-  if (target == "*" && message_.method == Method::options) {
-    message_.path = target;
-    return true;
-  }
-  if (!target.starts_with('/')) {
-    const auto [scheme, rest] = split_at(target, ':');
-    const std::size_t end = std::min(rest.find_first_of("/?", 2), rest.size());
-    if (!(equal_ignoring_case(scheme, "http") || equal_ignoring_case(scheme, "https")) ||
-        !rest.starts_with("//") || !parse_authority(rest.substr(2, end - 2))) {
-      return fail(400, "bad_target", "the target is neither a path nor an http URL");
-    }
-    if (!has_host_) message_.headers.push_back({.name = "Host", .value = {}});
-    for (HeaderView& header : message_.headers) {  // RFC 9112, 3.2.2: the target's host wins
-      if (equal_ignoring_case(header.name, "Host")) header.value = rest.substr(2, end - 2);
-    }
-    target = rest.substr(end);
-  }
-  if (target.find('#') != std::string_view::npos) return fail(400, "bad_target", "the target has a fragment");
-  std::tie(message_.path, message_.query) = split_at(target, '?');
-  if (message_.path.empty()) message_.path = "/";
-  return message_.path.find('%') == std::string_view::npos ||
-         percent_decode(message_.path, Plus::is_itself) ||
-         fail(400, "bad_target", "the path has a malformed percent-escape");
-}
-
 bool RequestParser::fail(int status, const char* reason, std::string detail) {
   return fail({.status = status, .reason = reason, .detail = std::move(detail)});
 }
@@ -258,36 +196,14 @@ bool RequestParser::fail(Problem problem) {
 }
 
 void RequestParser::on_request_impl(http::verb verb, Text method, Text target, int version, Error&) {
-  message_.method = method_of(verb);
-  message_.is_http_1_1 = version == 11;
-  method_is_known_ = verb != http::verb::unknown && verb != http::verb::connect;
+  head_.begin(verb, version);
   target_start_ = method.size() + 1;
   target_size_ = target.size();
 }
 
 void RequestParser::on_field_impl(http::field field, Text name, Text value, Error&) {
   if (stage_ != Stage::fields) return;  // a trailer must never pass for a header
-  message_.headers.push_back({.name = name, .value = value});
-  if (field == http::field::host) {
-    if (std::exchange(has_host_, true) || !is_valid_host(value))
-      fail(400, "bad_host", "there must be one valid Host");
-  } else if (field == http::field::content_length) {
-    if (std::exchange(has_length_, true) || !std::ranges::all_of(value, spillway::detail::is_digit)) {
-      fail(400, "bad_framing", "there may be one Content-Length, of digits alone");
-    }
-  } else if (field == http::field::transfer_encoding) {
-    message_.is_chunked = equal_ignoring_case(value, "chunked");
-    // Beast calls it chunked if that is the last coding, and then the framing at least is clear.
-    if (!message_.is_chunked)
-      fail(chunked() ? 501 : 400, "bad_framing", "the only Transfer-Encoding is chunked");
-  } else if (field == http::field::connection) {
-    http::token_list options(value);
-    says_close_ = says_close_ || options.exists("close");
-    says_keep_alive_ = says_keep_alive_ || options.exists("keep-alive");
-  } else if (field == http::field::expect && message_.is_http_1_1) {
-    message_.expects_continue = equal_ignoring_case(value, "100-continue");
-    if (!message_.expects_continue) fail(417, "expectation_failed", "the only expectation is 100-continue");
-  }
+  if (Fault fault = head_.add(field, {.name = name, .value = value}, chunked())) fail(*std::move(fault));
 }
 
 void RequestParser::on_chunk_header_impl(std::uint64_t size, Text, Error&) {

@@ -3,10 +3,10 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include <spillway/problem.hpp>
 
+#include "http/head_rules.hpp"
 #include "http/message.hpp"
 
 namespace spillway::detail {
@@ -58,8 +58,6 @@ class RequestParser final : boost::beast::http::basic_parser<true> {
   bool scan_line(std::string_view input);
   bool scan_fields(std::string_view input);
   bool parse_unit(std::string_view unit);
-  bool check_head();
-  bool split_target(std::string_view target);
   bool fail(int status, const char* reason, std::string detail);
   bool fail(Problem problem);
 
@@ -77,6 +75,7 @@ class RequestParser final : boost::beast::http::basic_parser<true> {
 #endif
 
   Message& message_;
+  HeadRules head_{message_};
   std::size_t max_header_bytes_;
   std::size_t max_body_bytes_ = 0;
   Stage stage_ = Stage::request_line;
@@ -90,12 +89,7 @@ class RequestParser final : boost::beast::http::basic_parser<true> {
   std::uint64_t chunk_remaining_ = 0;
   std::uint64_t chunk_framing_ = 0;
 
-  bool method_is_known_ = false;
-  bool has_host_ = false;
-  bool has_length_ = false;
-  bool says_close_ = false;
-  bool says_keep_alive_ = false;
-  std::optional<Problem> problem_;
+  Fault problem_;
 };
 
 }  // namespace spillway::detail
