@@ -6,7 +6,7 @@
 #include <random>
 
 #include "http/text.hpp"
-#include "url_text.hpp"
+#include "http/url.hpp"
 
 namespace spillway::detail {
 namespace {

@@ -8,7 +8,6 @@
 #include "http/reply_format.hpp"
 #include "http/text.hpp"
 #include "http/url.hpp"
-#include "url_text.hpp"
 
 namespace spillway {
 namespace {

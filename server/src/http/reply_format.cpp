@@ -10,6 +10,8 @@
 namespace spillway::detail {
 namespace {
 
+using namespace std::string_view_literals;
+
 void append_number(std::string& out, std::size_t number, int base = 10) {
   std::array<char, 20> digits;
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, base).ptr - digits.data());
@@ -45,27 +47,27 @@ void append_head(std::string& out, const Response& response, Framing framing, Pe
                  std::string_view request_id) {
   out += opening_lines(response.status());
   if (!response.content_type().empty())
-    out.append("Content-Type: ").append(response.content_type()).append("\r\n");
+    out.append("Content-Type: "sv).append(response.content_type()).append("\r\n"sv);
   for (const Header& header : response.headers()) {
-    out.append(header.name).append(": ").append(header.value).append("\r\n");
+    out.append(header.name).append(": "sv).append(header.value).append("\r\n"sv);
   }
   if (!request_id.empty() && !response.header("X-Request-Id"))
-    out.append("X-Request-Id: ").append(request_id).append("\r\n");
-  if (response.status() == 503 && !response.header("Retry-After")) out += "Retry-After: 1\r\n";
-  if (persistence == Persistence::close) out += "Connection: close\r\n";
-  if (persistence == Persistence::keep_alive) out += "Connection: keep-alive\r\n";
-  if (framing == Framing::chunked) out += "Transfer-Encoding: chunked\r\n";
+    out.append("X-Request-Id: "sv).append(request_id).append("\r\n"sv);
+  if (response.status() == 503 && !response.header("Retry-After")) out += "Retry-After: 1\r\n"sv;
+  if (persistence == Persistence::close) out += "Connection: close\r\n"sv;
+  if (persistence == Persistence::keep_alive) out += "Connection: keep-alive\r\n"sv;
+  if (framing == Framing::chunked) out += "Transfer-Encoding: chunked\r\n"sv;
   if (framing == Framing::length) {
-    out += "Content-Length: ";
+    out += "Content-Length: "sv;
     append_number(out, response.body().size());
-    out += "\r\n";
+    out += "\r\n"sv;
   }
-  out += "\r\n";
+  out += "\r\n"sv;
 }
 
 void append_chunk(std::string& out, std::string_view bytes) {
   append_number(out, bytes.size(), 16);
-  out.append("\r\n").append(bytes).append("\r\n");
+  out.append("\r\n"sv).append(bytes).append("\r\n"sv);
 }
 
 }  // namespace spillway::detail

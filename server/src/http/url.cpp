@@ -24,8 +24,19 @@ std::optional<std::string> percent_decode(std::string_view text, Plus plus) {
 }
 
 std::string percent_encode(std::string_view text, const char* punctuation) {
+  if (text.empty() || is_word(text, punctuation)) return std::string(text);  // the table is slow to make
   static constexpr urls::grammar::lut_chars alphanumeric(urls::grammar::alnum_chars);
   return urls::encode(text, alphanumeric + urls::grammar::lut_chars(punctuation));
+}
+
+// Boost.URL cannot be told to spare '%'.
+std::string as_url_text(std::string_view text, const char* punctuation) {
+  std::string encoded;
+  for (std::size_t escape = 0; (escape = text.find('%')) != std::string_view::npos;) {
+    encoded += percent_encode(text.substr(0, escape), punctuation) + '%';
+    text.remove_prefix(escape + 1);
+  }
+  return std::move(encoded) + percent_encode(text, punctuation);
 }
 
 // Not Boost.URL's, which in 1.81 refuses a name that begins like an address, such as 10.0.0.1.example.net.

@@ -13,6 +13,8 @@ enum class Plus : bool { is_itself, is_space };
 std::optional<std::string> percent_decode(std::string_view text, Plus plus);
 // Leaves only letters, digits and `punctuation` as they are.
 std::string percent_encode(std::string_view text, const char* punctuation);
+// The same, but it keeps the escapes that the text has.
+std::string as_url_text(std::string_view text, const char* punctuation);
 
 struct Authority {
   std::string_view host;  // an IPv6 address without its brackets
