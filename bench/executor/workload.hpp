@@ -22,8 +22,9 @@ class RunCount {
  public:
   void add_one() {
     static thread_local Cell* own = nullptr;
-    if (own == nullptr) [[unlikely]]
-      own = &new_cell();
+    if (own == nullptr) {
+      [[unlikely]] own = &new_cell();
+    }
     own->count.store(own->count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   }
 
@@ -38,8 +39,9 @@ class RunCount {
   void await(std::uint64_t expected) {
     const auto deadline = Clock::now() + std::chrono::seconds(10);
     while (total() < expected && Clock::now() < deadline) std::this_thread::yield();
-    if (const std::uint64_t ran = total(); ran != expected)
+    if (const std::uint64_t ran = total(); ran != expected) {
       throw std::runtime_error(std::to_string(ran) + " tasks ran, of " + std::to_string(expected));
+    }
   }
 
  private:
@@ -130,8 +132,9 @@ double tasks_per_second(Pool& pool, const Load& load, Clock::duration length) {
   std::atomic<std::uint64_t> sent = 0;
   {
     std::vector<std::jthread> producers(load.producers);
-    for (std::jthread& producer : producers)
+    for (std::jthread& producer : producers) {
       producer = std::jthread([&] { sent += produce(pool, load, start + length); });
+    }
   }
   run_count.await(before + sent);
   return static_cast<double>(sent) / std::chrono::duration<double>(Clock::now() - start).count();

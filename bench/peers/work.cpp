@@ -9,8 +9,9 @@ namespace peer {
 
 Reply handle(std::string_view target, std::string body) {
   if (target == "/hello") return {.body = std::string(hello)};
-  if (target == "/json")
+  if (target == "/json") {
     return {.type = "application/json", .body = nlohmann::json{{"message", hello}}.dump()};
+  }
   if (target == "/echo") return {.type = octet_stream, .body = std::move(body)};
 
   if (constexpr std::string_view sleep = "/sleep?ms="; target.starts_with(sleep)) {

@@ -36,8 +36,9 @@ constexpr Destination admit_without_growing(const PoolSettings& settings, const 
 constexpr Destination admit(const PoolSettings& settings, const Load& load) {
   if (load.workers < settings.core && load.below_limit()) return Destination::new_worker;
   const Destination otherwise = admit_without_growing(settings, load);
-  if (otherwise == Destination::queue && grows_before_queueing(settings, load))
+  if (otherwise == Destination::queue && grows_before_queueing(settings, load)) {
     return Destination::new_worker;
+  }
   if (otherwise == Destination::policy && load.workers < settings.max && load.below_limit()) {
     return Destination::new_worker;
   }

@@ -147,8 +147,9 @@ bool Engine::make_open_ended(Task& task) {
 std::size_t Engine::prestart(std::size_t most) {
   const Lock lock(mutex_);
   std::size_t started = 0;
-  while (started < most && !shut_down_ && workers_ < ledger_.settings().core && start_worker(nullptr, {}))
+  while (started < most && !shut_down_ && workers_ < ledger_.settings().core && start_worker(nullptr, {})) {
     ++started;
+  }
   serve_queue(read_clock());
   return started;
 }

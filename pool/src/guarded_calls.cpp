@@ -24,7 +24,11 @@ void report_error(const PoolSetup& setup, std::string_view source, const std::ex
     std::fputs(line.c_str(), stderr);
   };
   try {
-    setup.hooks.on_error ? setup.hooks.on_error(source, error) : print(source, error);
+    if (setup.hooks.on_error) {
+      setup.hooks.on_error(source, error);
+    } else {
+      print(source, error);
+    }
   } catch (...) {
     print("on_error", std::current_exception());
   }

@@ -133,8 +133,9 @@ class Lender::Stock {
     const Lock lock(mutex_);
     for (PooledConnection& connection : idle_) {
       const std::uint64_t still_open = stats_.opened - stats_.broken - stats_.retired - spares.size();
-      if (still_open > capacity || now >= connection.close_if_idle_at)
+      if (still_open > capacity || now >= connection.close_if_idle_at) {
         spares.push_back(std::move(connection));
+      }
     }
     stats_.retired += std::erase_if(idle_, [](const PooledConnection& each) { return !each.object; });
   }

@@ -58,8 +58,9 @@ PoolSettings resolve(const PoolOptions& options) {
     throw std::invalid_argument("max (" + std::to_string(settings.max) + ") must not be less than core (" +
                                 std::to_string(settings.core) + ")");
   }
-  if (settings.core == unbounded)
+  if (settings.core == unbounded) {
     throw std::invalid_argument("core must be set to a number when max is unbounded");
+  }
   require_not_negative(settings.keep_alive, "keep_alive");
   require_not_negative(settings.queue_timeout, "queue_timeout");
   require_not_negative(settings.request_timeout, "request_timeout");

@@ -37,8 +37,9 @@ bool Thread::start(std::size_t stack_size, std::function<void()> body) {
   auto owned = std::make_unique<std::function<void()>>(std::move(body));
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  if (stack_size > 0)
+  if (stack_size > 0) {
     pthread_attr_setstacksize(&attributes, std::max<std::size_t>(stack_size, PTHREAD_STACK_MIN));
+  }
   pthread_t handle{};
   const int error = pthread_create(&handle, &attributes, run_thread_body, owned.get());
   pthread_attr_destroy(&attributes);

@@ -150,7 +150,11 @@ bool Connection::write() {
 void Connection::on_written(std::size_t count) {
   writing_ = false;
   loop_.refresh_now();
-  count > 0 ? outbox_.sent(count) : lose(Client::unreachable);
+  if (count > 0) {
+    outbox_.sent(count);
+  } else {
+    lose(Client::unreachable);
+  }
   note_progress(count);
   advance();
 }

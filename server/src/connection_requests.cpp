@@ -90,8 +90,9 @@ void Connection::screen() {
 
 bool Connection::dispatch() {
   Exchange& exchange = *exchange_;
-  if (!exchange.response && client_ >= Client::left)
+  if (!exchange.response && client_ >= Client::left) {
     exchange.response = reply_for({.cause = Cause::abandoned});
+  }
   if (!exchange.response && exchange.route->pool == nullptr) exchange.run_here();
   if (exchange.response) {
     reply_as_made();
@@ -120,10 +121,11 @@ void Connection::on_news(const News& news) {
     stream_has_bytes_ = true;
   } else if (phase_ == Phase::streaming) {
     stream_outcome_ = news.verdict.outcome;
+  } else if (news.verdict.cause == Cause::none) {
+    reply_as_made();
   } else {
     // Once a handler has been told to stop, what it made is not looked at: it may be half done.
-    news.verdict.cause == Cause::none ? reply_as_made()
-                                      : reply(reply_for(news.verdict), Charge(loop_.site().budget));
+    reply(reply_for(news.verdict), Charge(loop_.site().budget));
   }
   advance();
 }

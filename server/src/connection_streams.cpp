@@ -21,7 +21,11 @@ bool Connection::relay_stream() {
   const bool is_chunked = exchange_->message.is_http_1_1;
   if (std::exchange(stream_has_bytes_, false)) {
     const std::string bytes = exchange_->channel->take();
-    is_chunked ? append_chunk(outbox_.text(), bytes) : void(outbox_.text() += bytes);
+    if (is_chunked) {
+      append_chunk(outbox_.text(), bytes);
+    } else {
+      outbox_.text() += bytes;
+    }
     return true;
   }
   if (!stream_outcome_) return false;

@@ -17,15 +17,22 @@ Exchange::Exchange(Loop& loop, Connection& asker, const PeerAddress& address)
 
 void Exchange::start_clock(Instant now) {
   const Instant clients = patience ? after(now, *patience) : never;
-  const std::optional<Duration>& timeout = route->options.timeout;
-  timeout ? override_deadline(std::min(clients, expiry(now, *timeout))) : set_deadline(clients);
+  if (const std::optional<Duration>& timeout = route->options.timeout) {
+    override_deadline(std::min(clients, expiry(now, *timeout)));
+  } else {
+    set_deadline(clients);
+  }
 }
 
 void Exchange::run() {
   call_handler();
   const bool streams = response->producer() && message.method != Method::head &&
                        framing_of(*response, message.is_http_1_1) != Framing::no_body;
-  streams ? produce_stream() : charge_for_reply();
+  if (streams) {
+    produce_stream();
+  } else {
+    charge_for_reply();
+  }
 }
 
 // Leaves a response in any case. Throws if the task is to count as failed.

@@ -57,8 +57,9 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
 std::string_view Request::param(std::string_view name) const {
   const std::vector<std::string>& names = exchange_.route->parameters;
   const auto found = std::ranges::find(names, name);
-  if (found == names.end())
+  if (found == names.end()) {
     throw std::logic_error(exchange_.route->pattern + " has no {" + std::string(name) + "}");
+  }
   return exchange_.parameters[static_cast<std::size_t>(found - names.begin())];
 }
 
@@ -79,13 +80,26 @@ std::vector<std::string> Request::all(Source source, std::string_view name, std:
     return values.empty();
   };
 
-  if (source == Source::path) values.emplace_back(param(name));
-  if (source == Source::query) for_each_pair(query_string(), '&', add_if_named);
-  if (source == Source::form) for_each_pair(form_body(exchange_.message), '&', add_if_named);
-  for (const auto& [key, value] : headers()) {
-    if (source == Source::header && equal_ignoring_case(key, name)) values.emplace_back(value);
-    if (source == Source::cookie && equal_ignoring_case(key, "Cookie"))
-      for_each_pair(value, ';', add_first_cookie);
+  switch (source) {
+    case Source::path:
+      values.emplace_back(param(name));
+      break;
+    case Source::query:
+      for_each_pair(query_string(), '&', add_if_named);
+      break;
+    case Source::form:
+      for_each_pair(form_body(exchange_.message), '&', add_if_named);
+      break;
+    case Source::header:
+      for (const auto& [key, value] : headers()) {
+        if (equal_ignoring_case(key, name)) values.emplace_back(value);
+      }
+      break;
+    case Source::cookie:
+      for (const auto& [key, value] : headers()) {
+        if (equal_ignoring_case(key, "Cookie")) for_each_pair(value, ';', add_first_cookie);
+      }
+      break;
   }
   return values;
 }

@@ -15,24 +15,27 @@ namespace {
 using detail::equal_ignoring_case;
 
 void check_header(std::string_view name, std::string_view value) {
-  if (!detail::is_token(name))
+  if (!detail::is_token(name)) {
     throw std::invalid_argument("'" + std::string(name) + "' cannot name a header");
+  }
   if (std::ranges::any_of(value, [](char letter) { return detail::is_control(letter) && letter != '\t'; })) {
     throw std::invalid_argument("the value for the header " + std::string(name) + " has a control character");
   }
 }
 
 void add_cookie_attribute(std::string& cookie, const std::string& name, const std::string& value) {
-  if (value.find(';') != std::string::npos)
+  if (value.find(';') != std::string::npos) {
     throw std::invalid_argument("a cookie's " + name + " cannot hold ';'");
+  }
   if (!value.empty()) cookie += "; " + name + "=" + value;
 }
 
 }  // namespace
 
 Response& Response::set_status(int status) & {
-  if (status < 200 || status > 599)
+  if (status < 200 || status > 599) {
     throw std::invalid_argument(std::to_string(status) + " is not a final status");
+  }
   status_ = status;
   return *this;
 }
@@ -67,8 +70,9 @@ Response& Response::add_header(std::string_view name, std::string_view value) & 
 
 Response& Response::set_cookie(std::string_view name, std::string_view value,
                                const CookieOptions& options) & {
-  if (!detail::is_token(name))
+  if (!detail::is_token(name)) {
     throw std::invalid_argument("'" + std::string(name) + "' cannot name a cookie");
+  }
   std::string cookie = std::string(name) + "=" + detail::percent_encode(value, "!#$&'()*+-./:<=>?@[]^_`{|}~");
   if (options.max_age) cookie += "; Max-Age=" + std::to_string(options.max_age->count());
   add_cookie_attribute(cookie, "Path", options.path);

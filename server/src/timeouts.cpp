@@ -45,8 +45,9 @@ Instant Timeouts::due(const Entry& entry) const {
 Timeouts::Entry* Timeouts::first_due() const {
   Entry* first = nullptr;
   for (const auto& entries : lists_) {
-    if (!entries.empty() && (first == nullptr || due(entries.front()) < due(*first)))
+    if (!entries.empty() && (first == nullptr || due(entries.front()) < due(*first))) {
       first = &entries.front();
+    }
   }
   return first;
 }

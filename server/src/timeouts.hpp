@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <spillway/detail/intrusive_list.hpp>
 #include <spillway/server_options.hpp>

@@ -26,8 +26,9 @@ struct RouteTraffic {
 
   std::uint64_t& count_of(Method method, int status, std::string_view reason) {
     for (Series& candidate : series) {
-      if (candidate.status == status && candidate.method == method && candidate.reason == reason)
+      if (candidate.status == status && candidate.method == method && candidate.reason == reason) {
         return candidate.count;
+      }
     }
     constexpr std::size_t most_series = 200;  // a handler might put anything in a reason
     if (series.size() >= most_series && !reason.empty()) return count_of(method, status, {});
@@ -35,8 +36,9 @@ struct RouteTraffic {
   }
 
   RouteTraffic& operator+=(const RouteTraffic& other) {
-    for (const Series& added : other.series)
+    for (const Series& added : other.series) {
       count_of(added.method, added.status, added.reason) += added.count;
+    }
     duration += other.duration;
     return *this;
   }

@@ -20,9 +20,9 @@ inline void drip(const Address& address, std::size_t count) {
     drippers.remove_if([](auto& dripper) {
       auto& [client, verdict] = dripper;
       const bool is_answered = client.has_news();
-      if (is_answered)
+      if (is_answered) {
         EXPECT_EQ(client.read_reply().verdict(), verdict);
-      else
+      } else
         client.send("x");
       return is_answered;
     });
@@ -50,7 +50,7 @@ inline void vanish_everywhere(const Address& address, std::size_t first, std::si
   for (const std::string& asked : {upload(unswallowable), request("GET", "/stream?n=1000000")}) {
     Client client = sent(narrow(address), asked);
     client.read_head();
-    first % 2 == 0 ? client.vanish() : client.close();
+    if (first % 2 == 0) client.vanish();  // or else it closes in order
   }
 }
 

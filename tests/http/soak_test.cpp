@@ -42,8 +42,9 @@ void overstep(const Address& address) {
 void crowd(const Address& address) {
   std::vector<Client> clients;
   while (clients.size() < 80) clients.push_back(sent(address, request("GET", "/stream?n=3&ms=100")));
-  for (Client& client : clients)
+  for (Client& client : clients) {
     EXPECT_THAT(client.read_reply().verdict(), testing::AnyOf("200", "503 rejected"));
+  }
 }
 
 void loiter(const Address& address) {

@@ -9,8 +9,9 @@ RUN_OVER_BOTH_SCHEMES(Timeouts);
 // Sends a byte at a time until the server answers, and says how long that took.
 Duration drip_until_answered(Client& client, const std::string& opening) {
   const Instant began = Clock::now();
-  for (client.send(opening); !client.has_news() && Clock::now() < began + patience; let_pass(20ms))
+  for (client.send(opening); !client.has_news() && Clock::now() < began + patience; let_pass(20ms)) {
     client.send("x");
+  }
   return Clock::now() - began;
 }
 

@@ -17,8 +17,9 @@ TEST(Batch, AdmitsAtOnceAndWakesOnFlush) {
   Executor pool({.max = 3, .queue = 1});
   start_sleeping_workers(pool);
   Batch batch;
-  for (int task = 0; task < 4; ++task)
+  for (int task = 0; task < 4; ++task) {
     EXPECT_EQ(batch.offer(pool, make_ref<Probe>(gate)), Admission::accepted);
+  }
   EXPECT_EQ(batch.offer(pool, make_ref<Probe>()), Admission::rejected);
   EXPECT_EQ(counts(pool), (Counts{3, 3, 1}));
   EXPECT_EQ(gate.arrivals(), 0);

@@ -109,8 +109,9 @@ TEST(Stats, KeepPeaksAndTimings) {
 
 TEST(Stats, HistogramBoundsAreInclusive) {
   Histogram histogram;
-  for (const Duration duration : std::initializer_list<Duration>{25us, 25us + 1ns, 1h})
+  for (const Duration duration : std::initializer_list<Duration>{25us, 25us + 1ns, 1h}) {
     histogram.record(duration);
+  }
   histogram += Histogram(histogram);
   EXPECT_EQ(histogram.buckets[0], 2U);
   EXPECT_EQ(histogram.buckets[1], 2U);

@@ -153,8 +153,9 @@ class Simulation {
   void react_to(const detail::Notice& notice) {
     if (!notice) return;
     ++report_.lost;
-    if (notice.kind == detail::Notice::Kind::stop && world_.tasks_heed_stop)
+    if (notice.kind == detail::Notice::Kind::stop && world_.tasks_heed_stop) {
       finish(static_cast<Job&>(*notice.task));
+    }
   }
 
   // Ties go by arrival and not by address, so that a seed always gives the same run.

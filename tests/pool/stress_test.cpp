@@ -50,7 +50,11 @@ class Meddler {
       offer_a_batch();
     } else if (roll < 85) {
       Probe& recent = *probes[probes.size() - 1 - dice_.below(std::min<std::size_t>(probes.size(), 8))];
-      dice_.one_in(2) ? pool_.cancel(recent) : pool_.abandon(recent);
+      if (dice_.one_in(2)) {
+        pool_.cancel(recent);
+      } else {
+        pool_.abandon(recent);
+      }
     } else if (roll < 90) {
       pool_.reconfigure(resizes_ ? random_options(dice_) : random_habits(dice_));
     } else if (roll < 92) {
@@ -115,13 +119,18 @@ TEST(Stress, EveryTaskHasOneOutcomeAndEveryBoundHolds) {
     Executor pool(random_options(dice),
                   {.timings = dice.one_in(2), .hooks = {.on_error = [](auto, auto&) {}}});
     std::vector<Meddler> meddlers;
-    for (const std::uint64_t own : {1000U, 2000U, 3000U})
+    for (const std::uint64_t own : {1000U, 2000U, 3000U}) {
       meddlers.emplace_back(pool, seed + own, seed % 2 == 0);
+    }
     {
       const std::jthread first([&] { meddlers[0].meddle(400); });
       const std::jthread second([&] { meddlers[1].meddle(400); });
       meddlers[2].meddle(300);
-      dice.one_in(2) ? pool.shutdown() : void(pool.shutdown_now());
+      if (dice.one_in(2)) {
+        pool.shutdown();
+      } else {
+        pool.shutdown_now();
+      }
     }
     ASSERT_TRUE(pool.await_termination(patience));
     expect_one_outcome_each(meddlers, pool.stats());

@@ -100,8 +100,9 @@ Fault HeadRules::split_target(std::string_view target) {
     replace_host(rest.substr(2, end - 2));  // RFC 9112, 3.2.2
     target = rest.substr(end);
   }
-  if (target.find('#') != std::string_view::npos)
+  if (target.find('#') != std::string_view::npos) {
     return Problem{400, "bad_target", "the target has a fragment"};
+  }
   std::tie(message_.path, message_.query) = split_at(target, '?');
   if (message_.path.empty()) message_.path = "/";
   if (message_.path.find('%') != std::string_view::npos && !percent_decode(message_.path, Plus::is_itself)) {

@@ -46,13 +46,15 @@ Framing framing_of(const Response& response, bool is_http_1_1) {
 void append_head(std::string& out, const Response& response, Framing framing, Persistence persistence,
                  std::string_view request_id) {
   out += opening_lines(response.status());
-  if (!response.content_type().empty())
+  if (!response.content_type().empty()) {
     out.append("Content-Type: "sv).append(response.content_type()).append("\r\n"sv);
+  }
   for (const Header& header : response.headers()) {
     out.append(header.name).append(": "sv).append(header.value).append("\r\n"sv);
   }
-  if (!request_id.empty() && !response.header("X-Request-Id"))
+  if (!request_id.empty() && !response.header("X-Request-Id")) {
     out.append("X-Request-Id: "sv).append(request_id).append("\r\n"sv);
+  }
   if (response.status() == 503 && !response.header("Retry-After")) out += "Retry-After: 1\r\n"sv;
   if (persistence == Persistence::close) out += "Connection: close\r\n"sv;
   if (persistence == Persistence::keep_alive) out += "Connection: keep-alive\r\n"sv;

@@ -78,8 +78,9 @@ bool RequestParser::read_request_line(std::string_view input) {
 
 bool RequestParser::read_fields(Buffer& input) {
   if (!scan_fields(input.view())) return false;
-  if (!message_.head_charge.resize(scanned_ + field_count_ * sizeof(HeaderView)))
+  if (!message_.head_charge.resize(scanned_ + field_count_ * sizeof(HeaderView))) {
     return fail(out_of_memory());
+  }
   message_.head = input.view().substr(0, scanned_);
   message_.headers.reserve(field_count_);
   input.consume(std::exchange(scanned_, 0));
@@ -165,8 +166,9 @@ bool RequestParser::scan_fields(std::string_view input) {
   while (scan_line(input)) {
     const std::size_t start = std::exchange(line_start_, scanned_);
     if (scanned_ - start == 2) return true;
-    if (input[start] == ' ' || input[start] == '\t')
+    if (input[start] == ' ' || input[start] == '\t') {
       return fail(400, "bad_header", "a header line begins with space");
+    }
     ++field_count_;
   }
   return false;

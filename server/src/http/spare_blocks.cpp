@@ -1,6 +1,7 @@
 #include "http/spare_blocks.hpp"
 
 #include <cstdlib>
+#include <new>
 #include <utility>
 
 namespace spillway::detail {
@@ -26,12 +27,14 @@ Block SpareBlocks::take(std::size_t size) {
   return {taken.mapped(), {this, taken.key()}};
 }
 
-bool SpareBlocks::keep(char* memory, std::size_t size) noexcept {
+bool SpareBlocks::keep(char* memory, std::size_t size) noexcept try {
   const std::scoped_lock lock(mutex_);
   if (size > room_) return false;
-  room_ -= size;
   blocks_.emplace(size, memory);
+  room_ -= size;
   return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 void SpareBlocks::free_if_unwanted() {

@@ -39,7 +39,7 @@ void StopRequests::request() {
 
 bool StopRequests::wait_for(int count, Instant deadline) {
   while (state_->count < count && Clock::now() < deadline) {
-    deadline == never ? state_->context.run_one() : state_->context.run_one_until(deadline);
+    state_->context.run_one_until(deadline);
   }
   return state_->count >= count;
 }
