@@ -18,6 +18,7 @@
 #include <string_view>
 #include <system_error>
 #include <unordered_map>
+#include <utility>
 
 #include "peer.hpp"
 
@@ -43,6 +44,14 @@ int listen_on_free_port() {
   checked(getsockname(listener, generic, &size), "getsockname");
   peer::announce(ntohs(address.sin_port));
   return listener;
+}
+
+// What Spillway does for connections that carry one request each. Without it, this would be no limit.
+void spare_packets_and_wake_ups(int listener) {
+  const int second = 1;
+  const int off = 0;
+  checked(setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &second, sizeof second), "setsockopt");
+  checked(setsockopt(listener, IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off), "setsockopt");
 }
 
 constexpr std::string_view blank_line = "\r\n\r\n";
@@ -120,12 +129,14 @@ class Loop {
 
   bool greet(int client, std::string_view input) {
     const bool last = after(close_header, input) != nullptr;
+    if (last && !std::exchange(expects_churn_, true)) spare_packets_and_wake_ups(listener_);
     output_.clear();
     while (const char* rest = after(blank_line, input)) {
       output_ += last ? last_hello_ : hello_;
       input = {rest, input.end()};
     }
-    return send(client, output_.data(), output_.size(), MSG_NOSIGNAL) == std::ssize(output_) && !last;
+    const int flags = MSG_NOSIGNAL | (last ? MSG_MORE : 0);  // The FIN then shares the reply's packet.
+    return send(client, output_.data(), output_.size(), flags) == std::ssize(output_) && !last;
   }
 
   bool begin_echo(int client, std::string_view input) {
@@ -159,6 +170,7 @@ class Loop {
 
   int listener_ = listen_on_free_port();
   int poller_ = checked(epoll_create1(0), "epoll_create1");
+  bool expects_churn_ = false;
   std::array<char, 4096> buffer_{};
   std::string date_;
   std::string hello_;

@@ -68,13 +68,7 @@ CASES = {
         (verdicts.ahead, verdicts.near_the_limit),
     ),
     "1k": Case("1,000 connections", Load(connections=1000)),
-    "10k": Case(
-        "10,000 connections",
-        Load(connections=10_000),
-        stretch=2,
-        # As the peers have by default, it gets a queue with room for every connection.
-        spillway=replace(SPILLWAY, arguments=("--queue", "10000")),
-    ),
+    "10k": Case("10,000 connections", Load(connections=10_000), stretch=2),
     "echo-64k": Case("/echo of 64 KiB", echo(64 << 10), (verdicts.lead(1.5),)),
     "echo-1m": Case("/echo of 1 MiB, 16 connections", echo(1 << 20, 16), (verdicts.lead(1.5),)),
     "https": Case("HTTPS /hello", Load(tls=True), (verdicts.lead(1.5),), stretch=2),
