@@ -27,7 +27,11 @@ void serve(Arguments arguments) {
                    setting("db-connections", demo.db_connections, "Places in the database", 1, 1'000'000),
                    setting("db-timeout", demo.db_timeout, "Longest wait for a place"),
                    setting("db-max-age", demo.db_max_age, "Age at which a connection is replaced"),
-                   setting("db-warn-after", demo.db_warn_after, "A connection held for longer is reported")}};
+                   setting("db-warn-after", demo.db_warn_after, "A connection held for longer is reported")},
+      .add_routes = [&demo](Server& stand_in) {
+        demo.try_db_at_start = false;
+        demo::add_endpoints(stand_in, demo);
+      }};
   for (Setting& own : program.settings) own.group = "The database";
 
   Server server(configure(static_cast<int>(arguments.size()), arguments.data(),

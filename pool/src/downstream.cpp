@@ -24,8 +24,6 @@ class Downstream::Line {
     detail::Event woken;
   };
 
-  explicit Line(Order order) : order_(order) {}
-
   void change(const DownstreamChanges& changes) {
     if (changes.capacity == 0U) throw std::invalid_argument("capacity must be at least 1");
     if (changes.timeout && *changes.timeout < Duration::zero()) {
@@ -34,6 +32,7 @@ class Downstream::Line {
     const Lock lock(mutex_);
     stats_.capacity = changes.capacity.value_or(stats_.capacity);
     stats_.timeout = changes.timeout.value_or(stats_.timeout);
+    stats_.order = changes.order.value_or(stats_.order);
     serve(Clock::now());
   }
 
@@ -80,7 +79,7 @@ class Downstream::Line {
     DownstreamStats stats = stats_;
     stats.in_use = holders_.size();
     stats.waiters = waiters_.size();
-    stats.newest_first = adaptive_.newest_first(order_, Clock::now());
+    stats.newest_first = adaptive_.newest_first(stats_.order, Clock::now());
     return stats;
   }
 
@@ -96,7 +95,7 @@ class Downstream::Line {
 
   void serve(Instant now) SPILLWAY_REQUIRES(mutex_) {
     while (!waiters_.empty()) {
-      Waiter& waiter = adaptive_.next(waiters_, order_, now);
+      Waiter& waiter = adaptive_.next(waiters_, stats_.order, now);
       if (!grant_if_free(waiter, now)) return;
       waiters_.remove(waiter);
       waiter.woken.set();
@@ -115,7 +114,6 @@ class Downstream::Line {
     return message;
   }
 
-  const Order order_;
   mutable detail::Mutex mutex_;
   detail::IntrusiveList<Waiter> waiters_ SPILLWAY_GUARDED_BY(mutex_);
   std::unordered_multiset<std::thread::id> holders_ SPILLWAY_GUARDED_BY(mutex_);
@@ -124,8 +122,8 @@ class Downstream::Line {
 };
 
 Downstream::Downstream(DownstreamOptions options)
-    : name_(std::move(options.name)), line_(std::make_unique<Line>(options.order)) {
-  line_->change({.capacity = options.capacity, .timeout = options.timeout});
+    : name_(std::move(options.name)), line_(std::make_unique<Line>()) {
+  line_->change({.capacity = options.capacity, .timeout = options.timeout, .order = options.order});
 }
 
 Downstream::~Downstream() = default;

@@ -7,6 +7,8 @@
 
 #include <spillway/setting.hpp>
 
+#include "settings/check.hpp"
+
 namespace spillway::detail {
 
 Pools::Pools(const ServerOptions& options, Log& log, const std::function<void()>& on_worker_start)
@@ -34,12 +36,9 @@ Executor& Pools::named(std::string_view name) {
 }
 
 void Pools::assign(std::vector<Route>& routes) {
+  check_listed_routes(options_, routes);
   for (const auto& [name, pool] : options_.pools) {
     for (const std::string& pattern : pool.routes) {
-      if (std::ranges::find(routes, pattern, &Route::pattern) == routes.end()) {
-        throw std::invalid_argument(
-            fmt::format("pool {} lists the route '{}', and there is no such route", name, pattern));
-      }
       for (Route& route : routes) {
         if (route.pattern == pattern) route.options.pool = name;
       }

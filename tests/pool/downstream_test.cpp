@@ -116,8 +116,8 @@ struct LineAfterALoss {
   std::vector<std::string> served;
 };
 
-// Three wait for one place, and the first of them leaves after `wait`.
-LineAfterALoss lose_a_waiter(Order order, Duration wait) {
+// Three wait for one place, and the first of them leaves after `wait`. `changes` come while they wait.
+LineAfterALoss lose_a_waiter(Order order, Duration wait, const DownstreamChanges& changes = {}) {
   Journal journal;
   Downstream db({.capacity = 1, .timeout = 0s, .order = order});
   std::optional held = db.acquire();
@@ -130,6 +130,7 @@ LineAfterALoss lose_a_waiter(Order order, Duration wait) {
     }));
     EXPECT_TRUE(has_waiters(db, waiters.size()));
   }
+  db.reconfigure(changes);
   std::ignore = waiters[0].wait_for(wait);
   waiters[0].abandon();
   waiters[0].wait();
@@ -148,6 +149,11 @@ TEST(Downstream, ALostWaiterTurnsTheAdaptiveOrder) {
 
 TEST(Downstream, FifoNeverTurns) {
   EXPECT_THAT(lose_a_waiter(Order::fifo, 20ms).served, ElementsAre("older", "newer"));
+}
+
+TEST(Downstream, ANewOrderReachesThoseWhoAlreadyWait) {
+  EXPECT_THAT(lose_a_waiter(Order::adaptive, 20ms, {.order = Order::fifo}).served,
+              ElementsAre("older", "newer"));
 }
 
 }  // namespace

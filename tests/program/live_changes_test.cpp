@@ -20,6 +20,30 @@ TEST(LiveChanges, AllAreAppliedAtOnceInAnyOrder) {
   EXPECT_EQ(pool.at("worker-keep-alive"), "1500ms");
 }
 
+TEST(LiveChanges, AWholeNumberMayBeWrittenAsAFraction) {
+  const Serving server;
+  EXPECT_EQ(server.patch("/pools/default", R"({"max": 32.0, "queue": 1e2})").status, 200);
+  EXPECT_EQ(server.pool("max"), 32);
+  EXPECT_EQ(server.pool("queue"), 100);
+  EXPECT_EQ(server.patch("/downstreams/db", R"({"capacity": 2.0})").json().at("capacity"), 2);
+  EXPECT_EQ(server.patch("/pools/default", R"({"max": 32.5})").status, 400);
+}
+
+TEST(LiveChanges, ADownstreamBeginsWithTheDefaultPoolsOrderAndCanChangeIt) {
+  const Serving server({"--order", "fifo"});
+  EXPECT_EQ(server.patch("/downstreams/db", R"({"capacity": 3})").json().at("order"), "fifo");
+  EXPECT_EQ(server.patch("/downstreams/db", R"({"order": "adaptive"})").json().at("order"), "adaptive");
+  EXPECT_TRUE(server.logs("downstream db: capacity 3, timeout 2s, order adaptive"));
+}
+
+TEST(LiveChanges, WhatCanBeChangedCanBeReadAtTheSamePathWithoutTheToken) {
+  const Serving server({"--admin-token", "sesame"});
+  EXPECT_EQ(server.admin("/pools/streams").json(), server.admin("/pools").json().at("streams"));
+  EXPECT_EQ(server.admin("/downstreams/db").json(), server.admin("/downstreams").json().at("db"));
+  EXPECT_EQ(server.admin("/pools/other").verdict(), "404 not_found");
+  EXPECT_EQ(server.admin("/downstreams/other").verdict(), "404 not_found");
+}
+
 TEST(LiveChanges, OneFaultMeansThatNoneIsApplied) {
   const Serving server({"--core", "2", "--max", "4"});
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -77,19 +77,20 @@ TEST(Settings, AFlagBeatsTheEnvironmentWhichBeatsTheFile) {
       run_to_end({"serve", "--check", "--max", "3", "--prestart=false"},
                  {.environment = {"SPILLWAY_CONFIG=" + file, "SPILLWAY_MAX=2", "SPILLWAY_QUEUE=2",
                                   "SPILLWAY_POLICY=", "SPILLWAY_PORT=tcp://injected"}});
-  EXPECT_THAT(ended.output, HasSubstr("\nmax = 3\ncore = 3\nqueue = 2\npolicy = \"discard\"\n"));
+  EXPECT_THAT(ended.output, HasSubstr("\nmax = 3\n# core = 3\nqueue = 2\npolicy = \"discard\"\n"));
   EXPECT_THAT(ended.output, HasSubstr("core-timeout = false\nprestart = false\ngrowth"));
 }
 
 TEST(Settings, MaxRisesToALargerCore) {
   EXPECT_THAT(run_to_end({"serve", "--check", "--core", "100"}).output,
-              HasSubstr("\nmax = 100\ncore = 100\n"));
-  EXPECT_THAT(run_to_end({"serve", "--check", "--core", "10"}).output, HasSubstr("\nmax = 64\ncore = 10\n"));
+              HasSubstr("\n# max = 100\ncore = 100\n"));
+  EXPECT_THAT(run_to_end({"serve", "--check", "--core", "10"}).output,
+              HasSubstr("\n# max = 64\ncore = 10\n"));
 }
 
 TEST(Settings, ANamedPoolTakesTheFlagsDefaultsAndNotTheTopLevels) {
   const std::string output = check_file("queue = 7\n[pools.reports]\nmax = 2\nroutes = ['/cpu']\n").output;
-  EXPECT_THAT(output, HasSubstr("[pools.reports]\nmax = 2\ncore = 2\nqueue = 1024\n"));
+  EXPECT_THAT(output, HasSubstr("[pools.reports]\nmax = 2\n# core = 2\nqueue = 1024\n"));
   EXPECT_THAT(output, HasSubstr("request-timeout = \"30s\"\nstuck-after = \"60s\"\nroutes = [\"/cpu\"]\n"));
 }
 
@@ -100,6 +101,37 @@ TEST(Settings, WhatCheckPrintsCanBeReadAgain) {
   EXPECT_EQ(check_file(once).output, once);
 }
 
+TEST(Settings, InWhatCheckPrintsCoreAndMaxStillFollowEachOther) {
+  const TemporaryFolder folder;
+  const std::string of_max = folder.write("max.toml", run_to_end({"serve", "--check", "--max", "8"}).output);
+  const Serving server({"--config", of_max, "--max", "4"});
+  EXPECT_EQ(server.pool("core"), 4);
+  EXPECT_EQ(server.patch("/pools/default", R"({"max": 40})").json().at("core"), 40);
+
+  const std::string of_core =
+      folder.write("core.toml", run_to_end({"serve", "--check", "--core", "8"}).output);
+  EXPECT_EQ(Serving({"--config", of_core, "--core", "100"}).pool("max"), 100);
+}
+
+TEST(Settings, CheckAndServeRefuseTheSameRoutes) {
+  const TemporaryFolder folder;
+  const std::string file = folder.write("my.toml", "[pools.a]\nroutes = ['/items/1']");
+  const std::string complaint = "pool a lists the route '/items/1', and there is no such route";
+  expect_wrong_setting(run_to_end({"serve", "--config", file}), complaint);
+  expect_wrong_setting(run_to_end({"serve", "--config", file, "--check"}), complaint);
+  EXPECT_EQ(check_file("[pools.a]\nroutes = ['/items/{id}', '/stream']").status, 0);
+}
+
+TEST(Settings, CheckNeedsNeitherThePortNorTheDatabase) {
+  const Serving running;
+  const TemporaryFolder folder;
+  const Ended ended =
+      run_to_end({"serve", "--check", "--listen", "127.0.0.1:" + std::to_string(running.port()), "--db",
+                  folder.write("my.db", "this is no database")});
+  EXPECT_EQ(ended.status, 0);
+  EXPECT_EQ(ended.errors, "");
+}
+
 TEST(Settings, AFileReadsTheSameAsPeopleSaveAndTypeIt) {
   const std::string clean = check_file("max = 1000\nqueue-timeout = \"2s\"\npolicy = \"discard\"\n").output;
   EXPECT_THAT(clean, HasSubstr("\nmax = 1000\n"));
@@ -107,6 +139,7 @@ TEST(Settings, AFileReadsTheSameAsPeopleSaveAndTypeIt) {
             clean);
   EXPECT_EQ(check_file("# mine\n\tmax=1_000  # many\nqueue-timeout = '2 s'\npolicy = 'Discard '\n").output,
             clean);
+  EXPECT_EQ(check_file("max = 1000.0\nqueue-timeout = '2s'\npolicy = 'discard'").output, clean);
 }
 
 TEST(Settings, AFaultInTheFileIsGivenWithItsLine) {
@@ -115,7 +148,19 @@ TEST(Settings, AFaultInTheFileIsGivenWithItsLine) {
        "my.toml:2: unknown setting 'queue_timeout'; the nearest is 'queue-timeout'"},
       {"\n\npolicy = 'drop'", "my.toml:3: policy must be one of"},
       {"max = [1]", "my.toml:1: max must be a single value"},
-      {"max = 1\nqueue-timeout = 2s", "my.toml:2: this is not TOML"},
+      {"max = 1.5", "my.toml:1: max must be a whole number"},
+      {"max = 1\nqueue-timeout = 2s", R"(my.toml:2: a duration needs quotes, as in queue-timeout = "2s")"},
+      {"[pools.a]\r\n  stuck-after=1.5m # long\r\n", "my.toml:2: a duration needs quotes"},
+      {"policy = abort\nmax = 1", "my.toml:1: the value of policy needs quotes"},
+      {"listen = 127.0.0.1:80", "my.toml:1: the value of listen needs quotes"},
+      {"queue = unbounded", "my.toml:1: the value of queue needs quotes"},
+      {"max = 4k", "my.toml:1: this is not TOML"},
+      {"queue-timeout = '2s", "my.toml:1: this is not TOML"},
+      {"queue-timeout = 0\nqueue-timeout = 0", "my.toml:2: this is not TOML"},
+      {"[pools.a]\nlog-level = 'warn'",
+       "my.toml:2: log-level is not a pool's setting: it belongs at the top"},
+      {"[pools.a]\ndb-timeout = '1s'", "my.toml:2: db-timeout is not a pool's setting"},
+      {"routes = ['/cpu']", "my.toml:1: routes belongs to a pool"},
       {"max = 1\nmax = 2", "my.toml:2: this is not TOML"},
       {"[pool.a]\nmax = 1", "my.toml:1: unknown setting 'pool'; the nearest is 'pools'"},
       {"[pools.a]\nroute = ['/cpu']", "my.toml:2: unknown setting 'route'; the nearest is 'routes'"},
@@ -125,11 +170,6 @@ TEST(Settings, AFaultInTheFileIsGivenWithItsLine) {
        "'/cpu' is listed by two pools, a and b"},
       {"[pools.'a b']", "the pool 'a b' needs a name"}};
   for (const auto& [contents, complaint] : cases) expect_wrong_setting(check_file(contents), complaint);
-
-  const TemporaryFolder folder;
-  expect_wrong_setting(
-      run_to_end({"serve", "--config", folder.write("my.toml", "[pools.a]\nroutes = ['/cpus']")}),
-      "pool a lists the route '/cpus', and there is no such route");
 }
 
 TEST(Settings, NoMessageRepeatsASecret) {

@@ -14,6 +14,7 @@ struct DemoOptions {
   Duration db_timeout = std::chrono::seconds(2);
   Duration db_max_age = std::chrono::minutes(30);
   Duration db_warn_after = std::chrono::seconds(10);
+  bool try_db_at_start = true;
 };
 
 // The server that the demo expects, before any setting is read.

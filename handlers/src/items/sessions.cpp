@@ -41,7 +41,7 @@ std::shared_ptr<SessionPool> make_sessions(Server& server, Downstream& db, const
           .open = session_opener(options.db), .check = still_answers, .is_broken = &sql::Session::is_broken},
       ConnectionPoolOptions{
           .max_age = options.db_max_age, .held_too_long = options.db_warn_after, .on_held_too_long = warn});
-  check_at_start(*sessions, options.db);
+  if (options.try_db_at_start) check_at_start(*sessions, options.db);
   return sessions;
 }
 

@@ -24,11 +24,13 @@ struct DownstreamOptions {
 struct DownstreamChanges {
   std::optional<std::size_t> capacity{};
   std::optional<Duration> timeout{};
+  std::optional<Order> order{};
 };
 
 struct DownstreamStats {
   std::size_t capacity = 0;
   Duration timeout{};
+  Order order = Order::adaptive;
   std::size_t in_use = 0;
   std::size_t peak_in_use = 0;
   std::size_t waiters = 0;

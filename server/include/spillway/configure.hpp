@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -9,11 +10,15 @@
 
 namespace spillway {
 
+class Server;
+
 struct Program {
   std::string name{};  // in the usage line; by default, argv[0]
   std::string description{};
   std::string version{};  // for --version
   std::vector<Setting> settings{};
+  // For --check, which calls it with a server that never starts, to see that the routes of each pool exist.
+  std::function<void(Server&)> add_routes{};
 };
 
 // Gives a program the flags, environment variables and settings file of `spillway serve`, with its own

@@ -27,6 +27,7 @@ struct Setting {
   std::function<std::string()> show{};             // the value in force, with any secret left out
   bool is_secret = false;                          // then no error message repeats it either
   std::span<const std::string_view> choices{};     // if it is one of a few names
+  std::function<bool()> follows{};                 // whether it is unset, and takes its value from another
 };
 
 // The variable must outlive the setting, and what it holds at first is the default.

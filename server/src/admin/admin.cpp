@@ -32,6 +32,10 @@ void add_admin_routes(Router& router, Runtime& runtime) {
   add(Method::get, "/pools", [&runtime](const Request&) { return json(status_of_pools(runtime)); });
   add(Method::get, "/downstreams",
       [&runtime](const Request&) { return json(status_of_downstreams(runtime)); });
+  add(Method::get, "/pools/{name}",
+      [&runtime](const Request& request) { return show_pool(runtime, request); });
+  add(Method::get, "/downstreams/{name}",
+      [&runtime](const Request& request) { return show_downstream(runtime, request); });
   add(Method::patch, "/pools/{name}",
       [&runtime](const Request& request) { return change_pool(runtime, request); });
   add(Method::patch, "/downstreams/{name}",

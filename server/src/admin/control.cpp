@@ -1,5 +1,7 @@
 #include "admin/control.hpp"
 
+#include <fmt/format.h>
+
 #include "admin/permission.hpp"
 #include "admin/status.hpp"
 #include "runtime.hpp"
@@ -9,6 +11,30 @@
 namespace spillway::detail {
 namespace {
 
+Executor& pool_in(Runtime& runtime, const Request& request) {
+  const std::string name(request.param("name"));
+  const auto found = runtime.pools().all().find(name);
+  if (found == runtime.pools().all().end()) {
+    throw HttpError({404, "not_found", "there is no pool named " + name});
+  }
+  return found->second;
+}
+
+Downstream& downstream_in(Runtime& runtime, const Request& request) {
+  const std::string name(request.param("name"));
+  const auto found = std::ranges::find(runtime.downstreams(), name, &Downstream::name);
+  if (found == runtime.downstreams().end()) {
+    throw HttpError({404, "not_found", "there is no downstream named " + name});
+  }
+  return *found;
+}
+
+std::string as_flag_text(const nlohmann::json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  const std::string digits = whole_number_in(value);
+  return digits.empty() ? value.dump() : digits;
+}
+
 void assign_members(std::string_view body, std::span<const Setting> settings) {
   const nlohmann::json changes = parse_json(body);
   if (!changes.is_object()) {
@@ -16,14 +42,14 @@ void assign_members(std::string_view body, std::span<const Setting> settings) {
   }
   for (const auto& [name, value] : changes.items()) {
     try {
-      assign(find_setting(settings, name), value.is_string() ? value.get<std::string>() : value.dump(), name);
+      assign(find_setting(settings, name), as_flag_text(value), name);
     } catch (const std::invalid_argument& complaint) {
       throw HttpError({.status = 400, .reason = "bad_setting", .detail = complaint.what(), .field = name});
     }
   }
 }
 
-// Runs `change` on the named part of the server, if the request may.
+// Runs `change`, if the request may.
 template <class Change>
 Response if_permitted(const Runtime& runtime, const Request& request, Change change) {
   if (std::optional<Problem> refusal = why_not_permitted(runtime, request)) {
@@ -32,7 +58,7 @@ Response if_permitted(const Runtime& runtime, const Request& request, Change cha
     return response;
   }
   try {
-    return json(change(std::string(request.param("name"))));
+    return json(change());
   } catch (const std::invalid_argument& complaint) {
     return problem({400, "bad_setting", complaint.what()});
   }
@@ -40,14 +66,17 @@ Response if_permitted(const Runtime& runtime, const Request& request, Change cha
 
 }  // namespace
 
-Response change_pool(Runtime& runtime, const Request& request) {
-  return if_permitted(runtime, request, [&](const std::string& name) {
-    const auto found = runtime.pools().all().find(name);
-    if (found == runtime.pools().all().end()) {
-      throw HttpError({404, "not_found", "there is no pool named " + name});
-    }
-    Executor& pool = found->second;
+Response show_pool(Runtime& runtime, const Request& request) {
+  return json(status_of(pool_in(runtime, request).stats()));
+}
 
+Response show_downstream(Runtime& runtime, const Request& request) {
+  return json(status_of(downstream_in(runtime, request).stats()));
+}
+
+Response change_pool(Runtime& runtime, const Request& request) {
+  return if_permitted(runtime, request, [&] {
+    Executor& pool = pool_in(runtime, request);
     PoolOptions changes;
     assign_members(request.body(), pool_settings(changes));
     if (runtime.options().mode == Mode::thread_per_request &&
@@ -62,19 +91,15 @@ Response change_pool(Runtime& runtime, const Request& request) {
 }
 
 Response change_downstream(Runtime& runtime, const Request& request) {
-  return if_permitted(runtime, request, [&](const std::string& name) {
-    const auto found = std::ranges::find(runtime.downstreams(), name, &Downstream::name);
-    if (found == runtime.downstreams().end()) {
-      throw HttpError({404, "not_found", "there is no downstream named " + name});
-    }
-
-    DownstreamStats wanted = found->stats();
+  return if_permitted(runtime, request, [&] {
+    Downstream& downstream = downstream_in(runtime, request);
+    DownstreamStats wanted = downstream.stats();
     assign_members(request.body(), downstream_settings(wanted));
-    found->reconfigure({.capacity = wanted.capacity, .timeout = wanted.timeout});
-    runtime.log().write(LogLevel::info, "downstream " + name + ": capacity " +
-                                            std::to_string(wanted.capacity) + ", timeout " +
-                                            show_duration(wanted.timeout));
-    return status_of(found->stats());
+    downstream.reconfigure({.capacity = wanted.capacity, .timeout = wanted.timeout, .order = wanted.order});
+    runtime.log().write(LogLevel::info,
+                        fmt::format("downstream {}: capacity {}, timeout {}, order {}", downstream.name(),
+                                    wanted.capacity, show_duration(wanted.timeout), name_of(wanted.order)));
+    return status_of(downstream.stats());
   });
 }
 

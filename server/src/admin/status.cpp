@@ -15,6 +15,12 @@ Json value_of(const Setting& setting) {
   return setting.kind == Setting::Kind::count && count ? Json(*count) : Json(text);
 }
 
+Json values_of(const std::vector<Setting>& settings) {
+  Json values;
+  for (const Setting& setting : settings) values[setting.name] = value_of(setting);
+  return values;
+}
+
 void add_times(Json& status, const std::string& name, const Histogram& times) {
   status["mean_" + name + "_ms"] = 1000 * times.mean_seconds();
   status["longest_" + name + "_ms"] = in_milliseconds(times.longest);
@@ -24,8 +30,7 @@ void add_times(Json& status, const std::string& name, const Histogram& times) {
 
 Json status_of(const PoolStats& stats) {
   PoolOptions in_force = PoolOptions::from(stats.settings);
-  Json status;
-  for (const Setting& setting : pool_settings(in_force)) status[setting.name] = value_of(setting);
+  Json status = values_of(pool_settings(in_force));
   status.update({{"workers", stats.workers},
                  {"active", stats.active},
                  {"queued", stats.queued},
@@ -45,10 +50,13 @@ Json status_of(const PoolStats& stats) {
 }
 
 Json status_of(const DownstreamStats& stats) {
-  Json status{{"capacity", stats.capacity}, {"timeout", show_duration(stats.timeout)},
-              {"in_use", stats.in_use},     {"peak_in_use", stats.peak_in_use},
-              {"waiters", stats.waiters},   {"newest_first", stats.newest_first},
-              {"timeouts", stats.timeouts}};
+  DownstreamStats in_force = stats;
+  Json status = values_of(downstream_settings(in_force));
+  status.update({{"in_use", stats.in_use},
+                 {"peak_in_use", stats.peak_in_use},
+                 {"waiters", stats.waiters},
+                 {"newest_first", stats.newest_first},
+                 {"timeouts", stats.timeouts}});
   add_times(status, "wait", stats.wait_time);
   add_times(status, "hold", stats.hold_time);
   return status;

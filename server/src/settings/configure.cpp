@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "http/text.hpp"
+#include "runtime.hpp"
 #include "settings/check.hpp"
 #include "settings/lookup.hpp"
 #include "settings/settings_file.hpp"
@@ -42,6 +43,13 @@ std::string read_file(const std::string& path) {
     throw std::invalid_argument("cannot read " + path + ": " + std::generic_category().message(errno));
   }
   return text.substr(0, file.gcount());
+}
+
+void check_routes(const ServerOptions& options, const Program& program) {
+  if (!program.add_routes) return;
+  Server stand_in;  // without the options, which might have it start workers
+  program.add_routes(stand_in);
+  detail::check_listed_routes(options, runtime_of(stand_in).application().routes);
 }
 
 // The command line, read but not yet assigned.
@@ -118,7 +126,7 @@ ServerOptions configure(int argc, const char* const* argv, ServerOptions default
   std::string file;
   bool only_check = false;
   Setting config = setting("config", file, "TOML file with any of these settings, and with more pools");
-  Setting check = setting("check", only_check, "Print the settings in force, and exit");
+  Setting check = setting("check", only_check, "Check the settings, print those in force, and exit");
   config.placeholder = "FILE";
   config.group = check.group = "Options";
   std::vector<Setting> declared{config, check};
@@ -138,8 +146,9 @@ ServerOptions configure(int argc, const char* const* argv, ServerOptions default
     flags.assign(setting);
   }
   detail::check_options(options);
-  if (only_check) say_and_exit(stdout, detail::write_settings_file(settings, options), EXIT_SUCCESS);
-  return options;
+  if (!only_check) return options;
+  check_routes(options, program);
+  say_and_exit(stdout, detail::write_settings_file(settings, options), EXIT_SUCCESS);
 } catch (const std::invalid_argument& complaint) {
   say_and_exit(stderr, fmt::format("error: {}\n", complaint.what()), wrong_setting);
 }

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <sstream>
 #include <stdexcept>
 
+#include "http/text.hpp"
 #include "settings/lookup.hpp"
 #include "settings/table.hpp"
 
@@ -39,6 +41,8 @@ void assign_key(std::span<const Setting> settings, const std::string& name, cons
     text << value.ref<std::string>();
   } else if (value.is_integer()) {
     text << value.ref<std::int64_t>();  // in decimal, however it was written
+  } else if (value.is_floating_point() && setting.kind == Setting::Kind::count) {
+    text << fmt::to_string(value.ref<double>());  // 32.0 is 32
   } else {
     text << toml::node_view(value);
   }
@@ -62,17 +66,49 @@ std::vector<std::string> read_routes(const toml::node& node) {
   return routes;
 }
 
-void read_pool(const toml::table& table, const std::string& file, NamedPool& pool) {
+bool has_setting(std::span<const Setting> settings, std::string_view name) {
+  return std::ranges::find(settings, name, &Setting::name) != settings.end();
+}
+
+void read_pool(const toml::table& table, const std::string& file, std::span<const Setting> top_level,
+               NamedPool& pool) {
   std::vector<Setting> settings = pool_settings(pool.options);
   settings.push_back({.name = "routes", .help = {}});  // to be suggested
   for_each_key(table, file, [&](const std::string& name, const toml::node& value) {
     if (name == "routes") {
       pool.routes = read_routes(value);
+    } else if (!has_setting(settings, name) && has_setting(top_level, name)) {
+      throw std::invalid_argument(name + " is not a pool's setting: it belongs at the top, before any table");
     } else {
       assign_key(settings, name, value);
     }
   });
   resolve(pool.options);
+}
+
+std::string_view line_of(std::string_view text, std::size_t number) {
+  while (number-- > 1) text = split_at(text, '\n').second;
+  return split_at(text, '\n').first;
+}
+
+// The value may be a secret: so this repeats none of it, and leaves out what the parser says that it saw.
+std::string explain(const toml::parse_error& error, std::string_view text,
+                    std::span<const Setting> settings) {
+  const std::string_view description = error.description();
+  const auto [key, rest] = split_at(line_of(text, error.source().begin.line), '=');
+  const auto setting = std::ranges::find(settings, trim(key), &Setting::name);
+  const std::string_view value = trim(rest);
+  const bool is_repeated = description.find("redefine") != std::string_view::npos;
+  if (setting != settings.end() && !is_repeated && !value.starts_with('"') && !value.starts_with('\'')) {
+    if (setting->placeholder == "DURATION") {
+      return fmt::format(R"(a duration needs quotes, as in {} = "2s")", setting->name);
+    }
+    if (setting->kind == Setting::Kind::text || value.starts_with(show_count(unbounded))) {
+      return fmt::format("the value of {} needs quotes", setting->name);
+    }
+  }
+  return fmt::format(R"(this is not TOML in UTF-8 ({}); write name = "text" or name = 1)",
+                     description.substr(0, description.find(", saw")));
 }
 
 std::string toml_string(const std::string& text) {
@@ -88,7 +124,9 @@ std::string write_keys(std::span<const Setting> settings) {
     const bool is_bare = setting.kind != Setting::Kind::text && value != show_count(unbounded);
     // What stands in for a secret must not become the secret, if these lines are used as a file.
     const bool is_withheld = setting.is_secret && value.find("(hidden)") != std::string::npos;
-    lines += fmt::format("{}{} = {}\n", is_withheld ? "# " : "", setting.name,
+    // Nor must a value that follows another stop doing so.
+    const bool follows = setting.follows && setting.follows();
+    lines += fmt::format("{}{} = {}\n", is_withheld || follows ? "# " : "", setting.name,
                          is_bare ? value : toml_string(value));
   }
   return lines;
@@ -102,21 +140,21 @@ void read_settings_file(std::string_view text, const std::string& file, std::spa
   try {
     root = toml::parse(text);
   } catch (const toml::parse_error& error) {
-    // The parser's own description quotes what it saw, which may be part of a secret.
-    const std::string_view description = error.description();
     throw std::invalid_argument(
-        fmt::format(R"({}:{}: this is not TOML in UTF-8 ({}); write name = "text" or name = 1)", file,
-                    error.source().begin.line, description.substr(0, description.find(", saw"))));
+        fmt::format("{}:{}: {}", file, error.source().begin.line, explain(error, text, settings)));
   }
   std::vector<Setting> keys(settings.begin(), settings.end());
   keys.push_back({.name = "pools", .help = {}});  // to be suggested
   for_each_key(root, file, [&](const std::string& name, const toml::node& value) {
+    if (name == "routes" && !has_setting(settings, name)) {
+      throw std::invalid_argument("routes belongs to a pool, below its [pools.NAME]");
+    }
     if (name != "pools") {
       assign_key(keys, name, value);
       return;
     }
     for_each_key(table_of_pools(value), file, [&](const std::string& pool, const toml::node& table) {
-      read_pool(table_of_pools(table), file, options.pools[pool]);
+      read_pool(table_of_pools(table), file, settings, options.pools[pool]);
     });
   });
 }

@@ -27,6 +27,11 @@ Setting pool_setting(std::string name, PoolOptions& options, std::optional<Value
   return bound;
 }
 
+Setting following_unless_set(const std::optional<std::size_t>& option, Setting bound) {
+  bound.follows = [&option] { return !option; };
+  return bound;
+}
+
 Setting address_setting(std::string name, std::string& variable, std::string help) {
   Setting address = setting(std::move(name), variable, std::move(help));
   address.placeholder = "HOST:PORT";
@@ -46,10 +51,13 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
     return pool_setting(std::move(name), options, rest...);
   };
   return {
-      declare("max", &Chosen::max, &Resolved::max, "Most workers; left unset, it rises to a larger core", 1,
-              most_workers),
-      declare("core", &Chosen::core, &Resolved::core,
-              "Workers started before anything queues; left unset, it follows max", 0, most_workers),
+      following_unless_set(options.max,
+                           declare("max", &Chosen::max, &Resolved::max,
+                                   "Most workers; left unset, it rises to a larger core", 1, most_workers)),
+      following_unless_set(
+          options.core,
+          declare("core", &Chosen::core, &Resolved::core,
+                  "Workers started before anything queues; left unset, it follows max", 0, most_workers)),
       declare("queue", &Chosen::queue, &Resolved::queue,
               "Requests that may wait: 0 for direct hand-off, or unbounded", 0, unbounded),
       declare("policy", &Chosen::policy, &Resolved::policy, "When workers and queue are full"),
@@ -73,7 +81,8 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
 
 std::vector<Setting> downstream_settings(DownstreamStats& downstream) {
   return {setting("capacity", downstream.capacity, "Places", 1, most_workers),
-          setting("timeout", downstream.timeout, "Longest wait for a place")};
+          setting("timeout", downstream.timeout, "Longest wait for a place"),
+          setting("order", downstream.order, "Whether the newest goes first while waiters are being lost")};
 }
 
 std::vector<Setting> server_settings(ServerOptions& options) {
