@@ -29,11 +29,14 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   Connection(Loop& loop, std::unique_ptr<Transport> transport, const PeerAddress& peer);
   ~Connection() override;
 
+  void advance();
+  // The caller owes an advance().
+  void hear(const News& news);
+
   void open();
   void on_read(std::size_t count, bool broken) override;
   void on_written(std::size_t count) override;
   void on_reset() override;
-  void on_news(const News& news);
   void on_timeout();
   void on_resume();
   void on_drain();
@@ -75,7 +78,6 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool relay_stream();
 
   // connection.cpp
-  void advance();
   bool write();
   bool read();
   [[nodiscard]] std::size_t wanted_capacity();

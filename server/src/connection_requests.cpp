@@ -114,7 +114,7 @@ void Connection::on_resume() {
   advance();
 }
 
-void Connection::on_news(const News& news) {
+void Connection::hear(const News& news) {
   if (news.kind == News::Kind::stream_began) {
     begin_stream();
   } else if (news.kind == News::Kind::stream_has_bytes) {
@@ -127,7 +127,6 @@ void Connection::on_news(const News& news) {
     // Once a handler has been told to stop, what it made is not looked at: it may be half done.
     reply(reply_for(news.verdict), Charge(loop_.site().budget));
   }
-  advance();
 }
 
 // Replies to a request that has not been read to its end, after which nothing can be.

@@ -14,10 +14,10 @@ void Connection::begin_stream() {
   if (loop_.is_draining()) on_drain();
 }
 
-// Takes more from the worker only when the last has gone, and once in a turn, so that a fast stream cannot
-// keep the loop to itself.
+// Takes more from the worker only when the client has kept up, and once in a turn, so that a fast stream
+// cannot keep the loop to itself.
 bool Connection::relay_stream() {
-  if (phase_ != Phase::streaming || !outbox_.empty()) return false;
+  if (phase_ != Phase::streaming || writing_ || outbox_.size() > Outbox::small) return false;
   const bool is_chunked = exchange_->message.is_http_1_1;
   if (std::exchange(stream_has_bytes_, false)) {
     const std::string bytes = exchange_->channel->take();
@@ -30,6 +30,7 @@ bool Connection::relay_stream() {
   }
   if (!stream_outcome_) return false;
   const bool is_whole = stream_outcome_ == Outcome::completed || stream_outcome_ == Outcome::caller_ran;
+  if (!is_whole && !outbox_.empty()) return false;  // what it did make goes first
   if (is_whole && is_chunked) outbox_.text() += last_chunk;
   stays_open_ = stays_open_ && is_whole;
   end_exchange();

@@ -69,11 +69,21 @@ void Loop::turn() {
     letters_in_hand_.swap(mailbox_);
     turn_is_coming_ = false;
   }
+  deliver_letters();
+}
+
+// A connection hears a run of letters to its end before it acts, so that a short stream goes in one write.
+void Loop::deliver_letters() {
   refresh_now();
+  Ref<Connection> hearer;
   for (Letter& letter : letters_in_hand_) {
     const Ref exchange = std::move(letter.exchange);
-    if (exchange->connection != nullptr) Ref(*exchange->connection)->on_news(letter.news);
+    if (exchange->connection == nullptr) continue;
+    if (hearer && hearer.get() != exchange->connection) hearer->advance();
+    hearer = Ref(*exchange->connection);
+    hearer->hear(letter.news);
   }
+  if (hearer) hearer->advance();
   letters_in_hand_.clear();
 }
 

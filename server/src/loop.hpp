@@ -86,6 +86,7 @@ class Loop {
     if (when < alarm_) driver_.set_alarm(alarm_ = when);
   }
   void ask_for_turn();
+  void deliver_letters();
   void for_each_connection(void (Connection::*event)());
 
   Site& site_;

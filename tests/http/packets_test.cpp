@@ -45,6 +45,16 @@ TEST(PlainPackets, AcknowledgementReplyAndEndShareOne) {
   }));
 }
 
+TEST(PlainPackets, AStreamThatIsOverAtOnceTakesOne) {
+  const Serving server;
+  Client client(server.address());
+  EXPECT_TRUE(eventually([&] {  // unless the loop gets to its first part while the worker makes the rest
+    const std::uint32_t before = segments_received(client);
+    EXPECT_THAT(client.get("/stream?n=2&ms=0").body, HasSubstr("data:"));
+    return segments_received(client) == before + 1;
+  }));
+}
+
 // A read stops at an urgent byte, though more has come.
 TEST(PlainPackets, AnUrgentByteDoesNotHideTheRestOfARequest) {
   const Serving server;
