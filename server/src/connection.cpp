@@ -40,7 +40,7 @@ void Connection::advance() {
   if (phase_ == Phase::closed) return;
 
   const Wait awaited = current_wait();
-  if (awaited == wait && (!restart_clock_ || awaited == Wait::next_reply)) return;
+  if (awaited == wait && !restart_clock_) return;
   restart_clock_ = false;
   progress_ = 0;
   fruitless_looks_ = 0;

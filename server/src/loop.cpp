@@ -89,7 +89,7 @@ void Loop::deliver_letters() {
 
 void Loop::on_alarm() {
   alarm_ = never;
-  refresh_now();
+  turn();  // so that nobody's time runs out over a reply that is there
   while (Timeouts::Entry* entry = timeouts_.overdue(now_)) connection_of(*entry)->on_timeout();
   if (access_log_ && access_log_->flush_due() <= now_) access_log_->flush();
   alarm_by(std::min(timeouts_.next_due(), access_log_ ? access_log_->flush_due() : never));
