@@ -13,6 +13,9 @@ void SpareMemory::keep_little() {
   // Left alone, both rise with the largest block that has been freed.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe): it takes the allocator's lock
   mallopt(M_TRIM_THRESHOLD, 2 << 20);  // NOLINT(concurrency-mt-unsafe)
+  // Small blocks would otherwise merge only in malloc_trim(), into a top that it trims for no thread but
+  // main.
+  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

@@ -116,5 +116,18 @@ TEST(IdleConnections, TenThousandCostTwoKibEachAndNoCpu) {
   footprint.expect_return();
 }
 
+// Nothing else is allocated among them, so they leave one free stretch at the top of their loop's arena.
+TEST(IdleConnections, ACrowdThatNeverSpokeLeavesNoMemoryBehind) {
+  constexpr std::size_t count = 10'000;
+  if (raise_descriptor_limit() < count + 1000) GTEST_SKIP() << "the limit on descriptors is too low";
+  const Serving server({"--io-threads", "1", "--header-timeout", "10m", "--idle-timeout", "10m"});
+  const Footprint footprint(server);
+  std::vector<Client> clients;
+  while (clients.size() < count) clients.emplace_back(server.port());
+  ASSERT_TRUE(reaches(server, open_connections, count));
+  clients.clear();
+  footprint.expect_return();
+}
+
 }  // namespace
 }  // namespace spillway::test
