@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstddef>
@@ -29,10 +30,13 @@ int checked(int result, const char* call) {
   return result;
 }
 
+void set_option(int socket, int level, int name, int value) {
+  checked(setsockopt(socket, level, name, &value, sizeof value), "setsockopt");
+}
+
 int listen_on_free_port() {
   const int listener = checked(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), "socket");
-  const int on = 1;  // Accepted sockets inherit it.
-  checked(setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "setsockopt");
+  set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.
 
   sockaddr_in address{};
   address.sin_family = AF_INET;
@@ -48,10 +52,8 @@ int listen_on_free_port() {
 
 // What Spillway does for connections that carry one request each. Without it, this would be no limit.
 void spare_packets_and_wake_ups(int listener) {
-  const int second = 1;
-  const int off = 0;
-  checked(setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &second, sizeof second), "setsockopt");
-  checked(setsockopt(listener, IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off), "setsockopt");
+  set_option(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
+  set_option(listener, IPPROTO_TCP, TCP_QUICKACK, 0);
 }
 
 constexpr std::string_view blank_line = "\r\n\r\n";
@@ -96,6 +98,7 @@ class Loop {
     std::string reply;
     std::size_t filled = 0;
     std::size_t sent = 0;
+    int gathering = 1;
   };
 
   void watch(int operation, int descriptor, std::uint32_t events) const {
@@ -152,12 +155,19 @@ class Loop {
     return continue_echo(client, echo);
   }
 
+  // As Spillway does, it sleeps until the rest of a large body has come.
+  static void gather(int client, Echo& echo, std::size_t rest) {
+    const int count = rest >= 32UL << 10U ? static_cast<int>(std::min(rest, 2UL << 20U)) : 1;
+    if (std::exchange(echo.gathering, count) != count) set_option(client, SOL_SOCKET, SO_RCVLOWAT, count);
+  }
+
   bool continue_echo(int client, Echo& echo) const {
     const std::size_t size = echo.reply.size();
     if (echo.filled < size) {
       const ssize_t received = recv(client, &echo.reply[echo.filled], size - echo.filled, 0);
       if (received <= 0) return received < 0 && errno == EAGAIN;
       echo.filled += received;
+      gather(client, echo, size - echo.filled);
       if (echo.filled < size) return true;
     }
     const ssize_t sent = send(client, &echo.reply[echo.sent], size - echo.sent, MSG_NOSIGNAL);

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t resting_capacity = 1024;
 constexpr std::size_t most_read_ahead = 16UL << 10U;
 constexpr std::size_t most_at_one_read = 64UL << 10U;
+constexpr std::size_t least_bulk = 32UL << 10U;
+constexpr std::size_t most_bulk = 2UL << 20U;
 constexpr std::size_t least_progress = 1024;
 constexpr Duration half_close_window = 100ms;
 constexpr Duration longest_linger = 30s;
@@ -45,7 +47,13 @@ void Connection::advance() {
   progress_ = 0;
   fruitless_looks_ = 0;
   if (awaited == Wait::reader) undelivered_ = transport_->undelivered();
+  if (awaited == Wait::bulk) transport_->gather(std::min(rest_of_body(), most_bulk));
+  if (awaited != Wait::bulk && wait == Wait::bulk) transport_->gather(1);
   loop_.restart_clock(*this, awaited);
+}
+
+std::size_t Connection::rest_of_body() const {
+  return parser_->awaited_body() - std::min(parser_->awaited_body(), input_.size());
 }
 
 Wait Connection::current_wait() const {
@@ -55,7 +63,8 @@ Wait Connection::current_wait() const {
     case Phase::idle:
       return phase_began_at_ == Instant{} ? Wait::first_request : Wait::next_request;
     case Phase::receiving:
-      return parser_->has_head() ? Wait::body : Wait::head;
+      if (!parser_->has_head()) return Wait::head;
+      return sends_fast_ && rest_of_body() >= least_bulk ? Wait::bulk : Wait::body;
     case Phase::lingering:
       return Wait::hang_up;
     default:
@@ -117,6 +126,8 @@ void Connection::on_read(std::size_t count, bool broken) {
   reading_ = false;
   const Instant now = loop_.refresh_now();
   input_was_filled_ = input_.commit(phase_ >= Phase::closing ? 0 : count);
+  sends_fast_ = count >= least_bulk;
+  if (wait == Wait::bulk) restart_clock_ = true;
   if (count > 0) {
     bytes_read_ += count;
     const Duration linger = loop_.is_draining() ? longest_linger_in_drain : longest_linger;
@@ -181,6 +192,9 @@ void Connection::on_timeout() {
       break;
     case Wait::body:
       refuse(problem({408, "body_timeout", "the request body stopped arriving"}));
+      break;
+    case Wait::bulk:
+      sends_fast_ = false;
       break;
     case Wait::next_reply:
       flush_is_due_ = true;

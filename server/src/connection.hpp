@@ -81,6 +81,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool write();
   bool read();
   [[nodiscard]] std::size_t wanted_capacity();
+  [[nodiscard]] std::size_t rest_of_body() const;
   void lose(Client how);
   void finish();
   void note_progress(std::size_t count);
@@ -111,6 +112,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool had_last_call_ = false;
   bool stream_has_bytes_ = false;
   bool input_was_filled_ = false;
+  bool sends_fast_ = false;
   bool restart_clock_ = true;
   bool flush_is_due_ = false;
   bool is_held_ = false;

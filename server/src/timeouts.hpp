@@ -19,6 +19,7 @@ enum class Wait : std::uint8_t {
   last_call,  // to read what came just as an idle connection was to be closed
   head,
   body,
+  bulk,        // much of a large body, to be read at one go
   reader,      // the client, to take a reply
   next_reply,  // of a pipeline, to share a write with those in hand
   hang_up,     // the client, to stop sending after our last reply

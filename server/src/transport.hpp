@@ -33,6 +33,8 @@ class Transport {
   [[nodiscard]] virtual bool open(Listener& listener) = 0;
 
   virtual void read(std::span<char> space) = 0;
+  // Lets reads wait until about that many bytes have come, or the end. It is 1 at first.
+  virtual void gather(std::size_t count) = 0;
   // Says how many bytes went at once. If none did, on_written() will follow.
   virtual std::optional<std::size_t> write(Parts parts) = 0;
   // Acknowledges what has come now, and not with the reply: a client may hold back the rest until then.

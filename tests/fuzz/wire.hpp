@@ -86,6 +86,7 @@ class WireTransport final : public detail::Transport {
     return std::nullopt;
   }
 
+  void gather(std::size_t /*count*/) override {}
   void ask_for_more() override {}
   std::size_t unread() override { return wire_.to_server.size(); }
   std::size_t undelivered() override { return 0; }

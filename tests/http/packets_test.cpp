@@ -35,6 +35,20 @@ TEST_P(Packets, ARequestInPiecesDoesNotWaitForADelayedAcknowledgement) {
   }));
 }
 
+// The server lets the rest of a body that comes fast gather in the kernel, but not for long.
+TEST_P(Packets, ALargeBodyThatStopsShortIsStillReadAndTimed) {
+  const Serving server = serve();
+  Client client = sent(server.address(), upload_head(mib) + std::string(100 * kib, 'x'));
+  ASSERT_TRUE(eventually([&] { return server.metric(buffered_bytes) >= 100 * kib; }));
+  client.send(std::string(800 * kib, 'x'));
+  ASSERT_TRUE(eventually([&] { return server.metric(buffered_bytes) >= 900 * kib; }));
+  EXPECT_EQ(client.ask(std::string(124 * kib, 'x')).body.size(), mib);
+  EXPECT_EQ(client.get("/hello").status, 200);
+
+  const Serving hasty = serve({"--stall-timeout", "200ms"});
+  EXPECT_EQ(refusal_of(hasty.address(), upload_head(mib) + std::string(500 * kib, 'x')), "408 body_timeout");
+}
+
 TEST(PlainPackets, AcknowledgementReplyAndEndShareOne) {
   const Serving server;
   EXPECT_TRUE(eventually([&] {  // a server that is held up acknowledges first

@@ -1,6 +1,6 @@
 #include "net/deferral.hpp"
 
-#include <netinet/tcp.h>
+#include "net/socket_option.hpp"
 
 namespace spillway::detail {
 
@@ -15,7 +15,7 @@ void Deferral::begin_period() {
     const bool was_on = std::exchange(is_on_, is_worthwhile(std::exchange(accepted_, 0), open_before, open_));
     // Each time that it is wanted, since another loop may have turned it off.
     if (const int seconds = is_on_ ? 1 : 0; is_on_ || was_on) {
-      setsockopt(listener_.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
+      set_option(listener_.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, seconds);
     }
     if (is_on_) begin_period();
   });

@@ -8,6 +8,7 @@
 
 #include "http/url.hpp"
 #include "net/acceptor.hpp"
+#include "net/socket_option.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -29,8 +30,7 @@ ListeningSocket listen_on(const std::string& address, const IoExecutor& executor
   listener.bind(endpoint);
   listener.listen(std::numeric_limits<int>::max());  // the kernel caps it at net.core.somaxconn
   // Accepted sockets let the reply acknowledge the first request too. listen() would have undone this.
-  const int off = 0;
-  setsockopt(listener.native_handle(), IPPROTO_TCP, TCP_QUICKACK, &off, sizeof off);
+  set_option(listener.native_handle(), IPPROTO_TCP, TCP_QUICKACK, 0);
   return listener;
 } catch (const boost::system::system_error& error) {
   throw std::runtime_error("cannot listen on " + address + ": " + error.code().message());

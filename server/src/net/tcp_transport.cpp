@@ -1,9 +1,10 @@
 #include "net/tcp_transport.hpp"
 
 #include <linux/sockios.h>
-#include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+
+#include "net/socket_option.hpp"
 
 // Errors are ignored here where they mean that the client has gone, which the next read or write will report.
 namespace spillway::detail {
@@ -27,6 +28,10 @@ bool TcpTransport::open(Listener& listener) {
 void TcpTransport::read(std::span<char> space) {
   reading_ = space;
   if (is_worth_reading()) proceed_soon();
+}
+
+void TcpTransport::gather(std::size_t count) {
+  set_option(socket_, SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(count));
 }
 
 std::optional<std::size_t> TcpTransport::write(Parts parts) {
@@ -101,10 +106,7 @@ TcpTransport::Attempt TcpTransport::attempt_from(ssize_t result) {
   return 0;
 }
 
-void TcpTransport::ask_for_more() {
-  const int on = 1;
-  setsockopt(socket_, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
-}
+void TcpTransport::ask_for_more() { set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1); }
 
 std::size_t TcpTransport::unread() { return bytes_in_queue(socket_, SIOCINQ); }
 std::size_t TcpTransport::undelivered() { return bytes_in_queue(socket_, SIOCOUTQ); }
@@ -131,8 +133,7 @@ void TcpTransport::close() {
 }
 
 void TcpTransport::abort() {
-  const linger at_once{.l_onoff = 1, .l_linger = 0};
-  setsockopt(socket_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  set_option(socket_, SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
   TcpTransport::close();
 }
 

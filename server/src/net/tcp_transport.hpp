@@ -14,6 +14,7 @@ class TcpTransport : public Transport, Poller::Watcher {
 
   [[nodiscard]] bool open(Listener& listener) override;
   void read(std::span<char> space) final;
+  void gather(std::size_t count) override;
   std::optional<std::size_t> write(Parts parts) final;
   void ask_for_more() final;
   [[nodiscard]] std::size_t unread() override;
