@@ -1,4 +1,4 @@
-// A connection's dealings with its transport and its clock.
+// A connection's dealings with its transport.
 #include "connection.hpp"
 
 #include "http/problems.hpp"
@@ -14,12 +14,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t resting_capacity = 1024;
 constexpr std::size_t most_read_ahead = 16UL << 10U;
 constexpr std::size_t most_at_one_read = 64UL << 10U;
-constexpr std::size_t least_bulk = 32UL << 10U;
-constexpr std::size_t most_bulk = 2UL << 20U;
-constexpr std::size_t least_progress = 1024;
 constexpr Duration half_close_window = 100ms;
-constexpr Duration longest_linger = 30s;
-constexpr Duration longest_linger_in_drain = 1s;
 
 }  // namespace
 
@@ -39,37 +34,7 @@ void Connection::advance() {
   if (phase_ == Phase::closing && outbox_.empty()) finish();
   const bool is_between_requests = phase_ == Phase::idle || phase_ == Phase::lingering;
   if (is_between_requests && client_ != Client::sending && outbox_.empty()) close();
-  if (phase_ == Phase::closed) return;
-
-  const Wait awaited = current_wait();
-  if (awaited == wait && !restart_clock_) return;
-  restart_clock_ = false;
-  progress_ = 0;
-  fruitless_looks_ = 0;
-  if (awaited == Wait::reader) undelivered_ = transport_->undelivered();
-  if (awaited == Wait::bulk) transport_->gather(std::min(rest_of_body(), most_bulk));
-  if (awaited != Wait::bulk && wait == Wait::bulk) transport_->gather(1);
-  loop_.restart_clock(*this, awaited);
-}
-
-std::size_t Connection::rest_of_body() const {
-  return parser_->awaited_body() - std::min(parser_->awaited_body(), input_.size());
-}
-
-Wait Connection::current_wait() const {
-  if (writing_) return Wait::reader;
-  if (!outbox_.empty()) return Wait::next_reply;
-  switch (phase_) {
-    case Phase::idle:
-      return phase_began_at_ == Instant{} ? Wait::first_request : Wait::next_request;
-    case Phase::receiving:
-      if (!parser_->has_head()) return Wait::head;
-      return sends_fast_ && rest_of_body() >= least_bulk ? Wait::bulk : Wait::body;
-    case Phase::lingering:
-      return Wait::hang_up;
-    default:
-      return Wait::handler;
-  }
+  if (phase_ != Phase::closed) set_clock();
 }
 
 // True if it had to refuse the request instead.
@@ -112,7 +77,9 @@ std::size_t Connection::wanted_capacity() {
   if (input_.capacity() > most_at_one_read && std::max(input_.size(), awaited_body) < most_read_ahead) {
     return std::max(resting_capacity, 2 * input_.size());
   }
-  if (!input_was_filled_ && input_.size() < input_.capacity()) return input_.capacity();
+  // For a bulk it grows afterwards, in one step.
+  const bool is_outgrown = input_was_filled_ && !(is_receiving && awaits_bulk());
+  if (!is_outgrown && input_.size() < input_.capacity()) return input_.capacity();
 
   std::size_t ceiling = most_read_ahead;
   if (is_receiving) ceiling = std::max(most_at_one_read, loop_.site().options.max_header_bytes + 1);
@@ -126,12 +93,9 @@ void Connection::on_read(std::size_t count, bool broken) {
   reading_ = false;
   const Instant now = loop_.refresh_now();
   input_was_filled_ = input_.commit(phase_ >= Phase::closing ? 0 : count);
-  sends_fast_ = count >= least_bulk;
-  if (wait == Wait::bulk) restart_clock_ = true;
+  note_arrival(count);
   if (count > 0) {
     bytes_read_ += count;
-    const Duration linger = loop_.is_draining() ? longest_linger_in_drain : longest_linger;
-    if (wait == Wait::body || (wait == Wait::hang_up && now - phase_began_at_ < linger)) note_progress(count);
   } else if (broken) {
     lose(Client::unreachable);
   } else {
@@ -170,58 +134,9 @@ void Connection::on_written(std::size_t count) {
   advance();
 }
 
-void Connection::note_progress(std::size_t count) {
-  progress_ += count;
-  if (progress_ >= least_progress) restart_clock_ = true;
-}
-
 void Connection::lose(Client how) {
   client_ = std::max(client_, how);
   if (client_ >= Client::left && has_task()) exchange_->route->pool->abandon(*exchange_);
-}
-
-void Connection::on_timeout() {
-  restart_clock_ = true;
-  switch (wait) {
-    case Wait::first_request:
-    case Wait::next_request:
-      retire();
-      return;
-    case Wait::head:
-      refuse(problem({408, "header_timeout", "the request head took too long to arrive"}));
-      break;
-    case Wait::body:
-      refuse(problem({408, "body_timeout", "the request body stopped arriving"}));
-      break;
-    case Wait::bulk:
-      sends_fast_ = false;
-      break;
-    case Wait::next_reply:
-      flush_is_due_ = true;
-      break;
-    case Wait::reader:
-      // The kernel wakes a writer only when much of its buffer is free, which takes a slow reader long.
-      if (transport_->undelivered() + least_progress <= undelivered_ + progress_) break;
-      if (++fruitless_looks_ < Timeouts::looks_at_a_reader) {
-        restart_clock_ = false;
-        loop_.restart_clock(*this, wait);
-        return;
-      }
-      transport_->abort();
-      [[fallthrough]];
-    default:
-      close();
-  }
-  advance();
-}
-
-// A loop that was held up may come to its clocks before it has come to every socket.
-void Connection::retire() {
-  if (transport_->unread() > 0 && !std::exchange(had_last_call_, true)) {
-    loop_.restart_clock(*this, Wait::last_call);
-  } else {
-    close();
-  }
 }
 
 // Closing with input unread would send a reset, which can cost the client the reply that it has not yet read.

@@ -81,12 +81,18 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool write();
   bool read();
   [[nodiscard]] std::size_t wanted_capacity();
-  [[nodiscard]] std::size_t rest_of_body() const;
   void lose(Client how);
   void finish();
-  void note_progress(std::size_t count);
-  [[nodiscard]] Wait current_wait() const;
   [[nodiscard]] bool has_task() const { return phase_ == Phase::working || phase_ == Phase::streaming; }
+
+  // connection_clock.cpp
+  void set_clock();
+  [[nodiscard]] Wait current_wait() const;
+  [[nodiscard]] bool awaits_bulk() const;
+  [[nodiscard]] std::size_t rest_of_body() const;
+  void note_declared(std::uint64_t body_bytes);
+  void note_arrival(std::size_t count);
+  void note_progress(std::size_t count);
 
   Loop& loop_;
   std::unique_ptr<Transport> transport_;
@@ -112,7 +118,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool had_last_call_ = false;
   bool stream_has_bytes_ = false;
   bool input_was_filled_ = false;
-  bool sends_fast_ = false;
+  bool may_send_fast_ = false;
   bool restart_clock_ = true;
   bool flush_is_due_ = false;
   bool is_held_ = false;

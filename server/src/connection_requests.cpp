@@ -73,6 +73,7 @@ void Connection::screen() {
   std::optional<Response> answer = site.screen(*exchange_);
   if (!answer) {
     parser_->limit_body(site.max_body_bytes(exchange_->route));
+    note_declared(message.content_length);
     if (message.expects_continue && message.has_body()) outbox_.text() += continue_reply;
     return;
   }

@@ -32,6 +32,8 @@ void TcpTransport::read(std::span<char> space) {
 
 void TcpTransport::gather(std::size_t count) {
   set_option(socket_, SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(count));
+  may_have_input_ = count == 1 || !short_read_takes_all_;  // or else an event will say when they are there
+  if (reading_ && is_worth_reading()) proceed_soon();
 }
 
 std::optional<std::size_t> TcpTransport::write(Parts parts) {
