@@ -8,6 +8,7 @@ function(add_driver name)
 endfunction()
 
 add_driver(spillway spillway::pool)
+add_driver(timed spillway::pool)
 add_driver(asio Boost::headers)
 
 if(SPILLWAY_BENCH_TBB)

@@ -22,8 +22,8 @@ class RunCount {
  public:
   void add_one() {
     static thread_local Cell* own = nullptr;
-    if (own == nullptr) {
-      [[unlikely]] own = &new_cell();
+    if (own == nullptr) [[unlikely]] {
+      own = &new_cell();
     }
     own->count.store(own->count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   }

@@ -29,7 +29,7 @@ def _jdk(queue: str) -> Pool:
 
 CPP_PEERS = {"asio": _native("asio"), "tbb": _native("tbb", "libtbb-dev"), "folly": _native("folly")}
 JDK_PEERS = {"jdk-array": _jdk("array"), "jdk-linked": _jdk("linked")}
-POOLS = {"spillway": _native("spillway"), **CPP_PEERS, **JDK_PEERS}
+POOLS = {"spillway": _native("spillway"), "spillway-timed": _native("timed"), **CPP_PEERS, **JDK_PEERS}
 
 
 def _output(*command: str) -> str:
