@@ -19,7 +19,7 @@ spillway_server_unit(http
   http/buffer.cpp http/head_rules.cpp http/problems.cpp http/reply_format.cpp http/request_parser.cpp
   http/spare_blocks.cpp http/url.cpp)
 spillway_server_unit(net
-  net/acceptor.cpp net/deferral.cpp net/io_loop.cpp net/poller.cpp net/port.cpp net/stop_requests.cpp
+  net/acceptor.cpp net/io_loop.cpp net/poller.cpp net/port.cpp net/stop_requests.cpp
   net/tcp_transport.cpp net/tls.cpp)
 spillway_server_unit(runtime
   drain.cpp json.cpp log.cpp log_sink.cpp pools.cpp response.cpp runtime.cpp server.cpp spare_memory.cpp

@@ -50,7 +50,7 @@ int listen_on_free_port() {
   return listener;
 }
 
-// What Spillway does for connections that carry one request each. Without it, this would be no limit.
+// For connections that carry one request each. Without it, this would be no limit.
 void spare_packets_and_wake_ups(int listener) {
   set_option(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
   set_option(listener, IPPROTO_TCP, TCP_QUICKACK, 0);

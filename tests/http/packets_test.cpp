@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 
 #include "http/fixture.hpp"
-#include "net/deferral.hpp"
 
 namespace spillway::test {
 namespace {
@@ -80,35 +79,6 @@ TEST(PlainPackets, AnUrgentByteDoesNotHideTheRestOfARequest) {
   client.send(whole.substr(10));
   server.process().signal(SIGCONT);
   EXPECT_EQ(client.read_reply().status, 200);
-}
-
-TEST(Deferral, IsForConnectionsThatComeAndGoByTheThousand) {
-  using detail::Deferral;
-  EXPECT_TRUE(Deferral::is_worthwhile(1000, 64, 70));
-  EXPECT_TRUE(Deferral::is_worthwhile(1000, 500, 0));
-  EXPECT_FALSE(Deferral::is_worthwhile(20, 64, 64));
-  EXPECT_FALSE(Deferral::is_worthwhile(1000, 64, 1000));
-}
-
-TEST(Deferral, BeginsAndEndsWithTheRush) {
-  detail::asio::io_context context;
-  detail::ListeningSocket listener(context.get_executor(), {detail::asio::ip::address_v4::loopback(), 0});
-  const std::atomic<std::size_t> open_connections = 64;
-  detail::Deferral deferral(listener, open_connections);
-  const auto defers_after_a_period_with = [&](int accepted) {
-    while (accepted-- > 0) deferral.note_accept();
-    context.restart();
-    EXPECT_EQ(context.run_one(), 1U);
-    int seconds = 0;
-    socklen_t size = sizeof seconds;
-    EXPECT_EQ(getsockopt(listener.native_handle(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, &size), 0);
-    return seconds > 0;
-  };
-  EXPECT_FALSE(defers_after_a_period_with(1));
-  EXPECT_TRUE(defers_after_a_period_with(1000));
-  EXPECT_TRUE(defers_after_a_period_with(1000));
-  EXPECT_FALSE(defers_after_a_period_with(0));
-  EXPECT_EQ(context.run_one(), 0U) << "an idle server must have no timer";
 }
 
 }  // namespace

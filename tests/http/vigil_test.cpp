@@ -31,6 +31,19 @@ TEST(Vigil, IsKeptForAClientThatSendsOneRequestAfterAnother) {
   EXPECT_GT(share_awake([&count] { return std::chrono::microseconds(++count % 100 == 0 ? 500 : 30); }), 0.95);
 }
 
+TEST(Vigil, LastsForAsLongAsConnectionsKeepComing) {
+  constexpr Duration gap = detail::Vigil::longest / 2;
+  detail::Vigil vigil;
+  Instant now;
+  vigil.renew(now);
+  ASSERT_TRUE(vigil.begin(now));
+  for (int connection = 0; connection < 10; ++connection) {
+    ASSERT_TRUE(vigil.goes_on(now += gap, false));
+    vigil.renew(now);
+  }
+  EXPECT_FALSE(vigil.goes_on(now + detail::Vigil::longest, false));
+}
+
 TEST(Vigil, IsSeldomKeptForTrafficThatComesAtRandom) {
   std::mt19937 random(1);
   for (const double per_second : {100.0, 2000.0, 10'000.0}) {

@@ -16,6 +16,7 @@ void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, co
   io.loop().adopt(shared.tls ? shared.tls->secure(io.poller(), descriptor)
                              : std::make_unique<TcpTransport>(io.poller(), descriptor),
                   peer);
+  io.expect_request();
 }
 
 }  // namespace
@@ -58,7 +59,6 @@ Acceptor::Result Acceptor::accept_one(std::size_t max_connections) {
   socklen_t size = sizeof peer;
   const int descriptor = accept4(listener_.native_handle(), &peer.any, &size, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (descriptor >= 0) {
-    deferral_.note_accept();
     hand_over(descriptor, peer);
     return Result::accepted;
   }

@@ -5,7 +5,6 @@
 #include <memory>
 #include <span>
 
-#include "net/deferral.hpp"
 #include "net/io_loop.hpp"
 #include "net/tls.hpp"
 
@@ -40,7 +39,6 @@ class Acceptor {
   Shared& shared_;
   IoLoop& home_;
   ListeningSocket listener_;
-  Deferral deferral_{listener_, shared_.site.connections};
   Timer retry_;
   bool is_waiting_ = false;
 };

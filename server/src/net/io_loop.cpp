@@ -54,9 +54,18 @@ void IoLoop::run_on_this_thread(Ref<Exchange> exchange) {
 void IoLoop::request_turn() {
   asio::post(context_, [this] {
     loop_.turn();
-    // Never while a worker has a request of ours, since it may need this CPU.
-    if (!loop_.awaits_a_pool() && vigil_.begin(Clock::now())) keep_vigil();
+    begin_vigil();
   });
+}
+
+void IoLoop::expect_request() {
+  vigil_.renew(Clock::now());
+  begin_vigil();
+}
+
+// Never while a worker has a request of ours, since it may need this CPU.
+void IoLoop::begin_vigil() {
+  if (!loop_.awaits_a_pool() && vigil_.begin(Clock::now())) keep_vigil();
 }
 
 // While it has a handler to run, Asio looks at the sockets without sleeping.

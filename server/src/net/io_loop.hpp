@@ -23,6 +23,9 @@ class IoLoop final : Loop::Driver {
   // Ends the threads and closes every connection. No pool may still hold an exchange of this loop.
   void finish();
 
+  // After a new connection, whose request is usually right behind it. On the loop's thread.
+  void expect_request();
+
   [[nodiscard]] Poller& poller() { return poller_; }
   [[nodiscard]] Loop& loop() { return loop_; }
   [[nodiscard]] IoExecutor executor() { return context_.get_executor(); }
@@ -34,6 +37,7 @@ class IoLoop final : Loop::Driver {
   void run_on_this_thread(Ref<Exchange> exchange) override;
 
   void drive();
+  void begin_vigil();
   void keep_vigil();
 
   // Other threads only post to it, so sockets and timers need no locks.

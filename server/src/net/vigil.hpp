@@ -25,9 +25,16 @@ class Vigil {
     return true;
   }
 
+  // One that is under way has been of use, though not for a request, and has its whole time again.
+  void renew(Instant now) {
+    if (until_ == never) return;
+    forgive();
+    until_ = now + longest;
+  }
+
   bool goes_on(Instant now, bool request_has_come) {
     if (request_has_come) {
-      penalty_ -= (penalty_ + forgiveness - 1) / forgiveness;
+      forgive();
     } else if (now >= until_) {
       skips_left_ = penalty_;
       penalty_ = std::min(2 * penalty_ + least_penalty, most_penalty);
@@ -42,6 +49,8 @@ class Vigil {
   static constexpr int least_penalty = 4;
   static constexpr int most_penalty = 256;
   static constexpr int forgiveness = 16;  // each success takes this fraction off the penalty
+
+  void forgive() { penalty_ -= (penalty_ + forgiveness - 1) / forgiveness; }
 
   Instant until_ = never;
   int skips_left_ = 0;
