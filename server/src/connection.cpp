@@ -104,9 +104,9 @@ void Connection::on_read(std::size_t count, bool broken) {
     lose(silence <= half_close_window ? Client::half_closed : Client::left);
   }
   advance();
-  // Large pieces are acknowledged at once anyway.
-  const bool may_be_held_back = phase_ == Phase::receiving && input_.size() < most_at_one_read;
-  if (may_be_held_back && transport_->unread() == 0) transport_->ask_for_more();
+  const bool had_only_blank_lines = phase_ == Phase::idle && phase_began_at_ < now;
+  if ((phase_ == Phase::receiving || had_only_blank_lines) && transport_->unread() == 0)
+    transport_->ask_for_more();
 }
 
 bool Connection::write() {

@@ -26,12 +26,19 @@ TEST_P(Packets, ARequestInPiecesDoesNotWaitForADelayedAcknowledgement) {
   Client client(server.address());
   const int off = 0;
   ASSERT_EQ(setsockopt(client.descriptor(), IPPROTO_TCP, TCP_NODELAY, &off, sizeof off), 0);
-  EXPECT_TRUE(eventually([&] {
-    EXPECT_EQ(client.get("/hello").status, 200);  // a quick reply is what makes the kernel delay
-    const Instant began = Clock::now();
-    client.send(upload_head(4));
-    return client.ask("body").body == "body" && Clock::now() - began < less_than_that_delay;
-  }));
+  const std::vector<std::vector<std::string>> requests{
+      {upload_head(4), "body"},
+      {"\r\n", upload(4)},
+      {upload_head(70'002) + std::string(70'000, 'x'), "y", "z"},
+      {upload_head(300'002) + std::string(300'000, 'x'), "y", "z"}};
+  for (const std::vector<std::string>& pieces : requests) {
+    EXPECT_TRUE(eventually([&] {
+      EXPECT_EQ(client.get("/hello").status, 200);  // a quick reply is what makes the kernel delay
+      const Instant began = Clock::now();
+      for (const std::string& piece : pieces) client.send(piece);
+      return client.read_reply().status == 200 && Clock::now() - began < less_than_that_delay;
+    })) << pieces.front().size();
+  }
 }
 
 // The server lets the rest of a body that comes fast gather in the kernel, but not for long.
