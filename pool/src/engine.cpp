@@ -13,7 +13,7 @@ Engine::Engine(const PoolOptions& options, PoolSetup setup)
   Notice dropped;
   Worker* searcher = nullptr;
   {
-    const Instant ahead = read_clock_ahead();
+    const std::optional ahead = read_clock_ahead();
     const Lock lock(mutex_);
     if (offered->deadline() != never && !ledger_.needs_time()) ledger_.start_keeping_time(Clock::now());
     const Instant now = read_clock(ahead);
@@ -101,17 +101,16 @@ void Engine::run_on_caller(Task& task) {
 void Engine::flush() noexcept {
   Worker* searcher = nullptr;
   bool stands_by = false;
-  bool outruns_searcher = false;
+  bool gives_way = false;
   {
     const Lock lock(mutex_);
-    outruns_searcher = searching_ > 0 && load().queued > ledger_.settings().queue / 2;
+    gives_way = is_filling_before_a_worker_wakes();
     searcher = choose_searcher();
     stands_by = searcher != nullptr && ledger_.promised() > 1;
     if (stands_by) ++standing_by_;
   }
   wake(searcher);
-  // It may be waiting for this very CPU, while we fill the queue and then have tasks rejected.
-  if (outruns_searcher) std::this_thread::yield();
+  if (gives_way) std::this_thread::yield();
   if (!stands_by) return;
   {
     const Lock lock(mutex_);
@@ -119,6 +118,11 @@ void Engine::flush() noexcept {
     searcher = choose_searcher();
   }
   wake(searcher);
+}
+
+// That worker may be waiting for the very CPU that goes on to have tasks rejected.
+bool Engine::is_filling_before_a_worker_wakes() const {
+  return searching_ > 0 && load().queued > ledger_.settings().queue / 2;
 }
 
 bool Engine::interrupt(Task& task, Cause cause) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <spillway/detail/event.hpp>
@@ -97,12 +98,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const Duty* outer_;
   };
 
-  // For the two sections of every task, which a clock would make a fifth longer. Zero if it may not be
-  // needed.
-  [[nodiscard]] Instant read_clock_ahead() const { return setup_.timings ? Clock::now() : Instant{}; }
-  // The time of a section, which is never before that of an earlier one.
-  [[nodiscard]] Instant read_clock(Instant ahead = {}) const SPILLWAY_REQUIRES(mutex_) {
-    if (ledger_.needs_time()) latest_ = std::max(latest_, ahead != Instant{} ? ahead : Clock::now());
+  // To keep the clock out of the two sections that every task has. Nothing, if the time may not be needed.
+  [[nodiscard]] std::optional<Instant> read_clock_ahead() const {
+    return setup_.timings ? std::optional(Clock::now()) : std::nullopt;
+  }
+  // The time of a section. A reading that was made ahead may be older than an earlier section's.
+  [[nodiscard]] Instant read_clock(std::optional<Instant> ahead = {}) const SPILLWAY_REQUIRES(mutex_) {
+    if (ledger_.needs_time()) latest_ = std::max(latest_, ahead ? *ahead : Clock::now());
     return latest_;
   }
   [[nodiscard]] Load load() const SPILLWAY_REQUIRES(mutex_) { return ledger_.load(workers_); }
@@ -111,6 +113,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Admission place(Task& task, Instant now, Notice& dropped) SPILLWAY_REQUIRES(mutex_);
   Admission apply_policy(Task& task, Instant now, Notice& dropped) SPILLWAY_REQUIRES(mutex_);
   void serve_queue(Instant now) SPILLWAY_REQUIRES(mutex_);
+  [[nodiscard]] bool is_filling_before_a_worker_wakes() const SPILLWAY_REQUIRES(mutex_);
   void advance_shutdown() SPILLWAY_REQUIRES(mutex_);
 
   // engine_workers.cpp: the life of a worker.

@@ -24,8 +24,16 @@ Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, const P
 Connection::~Connection() = default;
 
 void Connection::open() {
+  self_ = Ref(*this);
   if (!transport_->open(*this)) close();
   advance();
+}
+
+void Connection::prefetch() const {
+  constexpr std::size_t cache_line = 64;
+  const std::span bytes = std::as_bytes(std::span(this, 1));
+  for (std::size_t offset = 0; offset < bytes.size(); offset += cache_line)
+    __builtin_prefetch(&bytes[offset]);
 }
 
 void Connection::advance() {
@@ -157,6 +165,7 @@ void Connection::close() {
   phase_ = Phase::closed;
   transport_->close();
   loop_.forget(*this);
+  self_ = {};
 }
 
 }  // namespace spillway::detail

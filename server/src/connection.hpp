@@ -37,6 +37,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   void on_read(std::size_t count, bool broken) override;
   void on_written(std::size_t count) override;
   void on_reset() override;
+  void prefetch() const override;
   void on_timeout();
   void on_resume();
   void on_drain();
@@ -94,6 +95,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   void note_arrival(std::size_t count);
   void note_progress(std::size_t count);
 
+  Ref<Connection> self_;  // while it is open
   Loop& loop_;
   std::unique_ptr<Transport> transport_;
   Buffer input_;

@@ -1,4 +1,4 @@
-// What a connection waits for, and what it does when that takes too long.
+// What a connection waits for, how much of a body at a time, and what it does when that takes too long.
 #include "connection.hpp"
 #include "http/problems.hpp"
 #include "http/request_parser.hpp"

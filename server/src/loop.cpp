@@ -17,7 +17,7 @@ Loop::Loop(Site& site, Driver& driver)
 void Loop::adopt(std::unique_ptr<Transport> transport, const PeerAddress& peer) {
   refresh_now();
   const Ref connection = make_ref<Connection>(*this, std::move(transport), peer);
-  timeouts_.add(*Ref(connection).release());  // the list's own reference, until forget()
+  timeouts_.add(*connection);
   connection->open();
 }
 
@@ -25,7 +25,6 @@ void Loop::forget(Connection& connection) {
   timeouts_.remove(connection);
   --size_;
   --site_.connections;
-  const Ref from_the_list = Ref<Connection>::adopt(connection);
 }
 
 void Loop::offer(Exchange& exchange) {

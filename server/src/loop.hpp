@@ -93,7 +93,7 @@ class Loop {
   Driver& driver_;
   Instant now_;
   Instant alarm_ = never;
-  Timeouts timeouts_;  // which also holds a reference to each open connection
+  Timeouts timeouts_;  // which also lists every open connection
   std::atomic<std::size_t> size_ = 0;
   std::atomic<bool> paused_ = false;
   bool draining_ = false;

@@ -25,6 +25,8 @@ class Transport {
     virtual void on_written(std::size_t count) = 0;
     // When no read is under way to tell of it. It also comes once both sides have finished.
     virtual void on_reset() = 0;
+    // One of those is about to be called.
+    virtual void prefetch() const = 0;
   };
 
   virtual ~Transport() = default;

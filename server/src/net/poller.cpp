@@ -32,6 +32,7 @@ bool Poller::add(int socket, Watcher& watcher) {
 
 void Poller::remove(int socket) { epoll_ctl(set_.native_handle(), EPOLL_CTL_DEL, socket, nullptr); }
 
+// A wait ends at once if events were left over.
 void Poller::await_events() {
   set_.async_wait(asio::posix::descriptor_base::wait_read, [this](const ErrorCode& cancelled) {
     if (cancelled) return;

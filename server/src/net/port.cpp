@@ -5,6 +5,7 @@
 #include <deque>
 #include <future>
 #include <sstream>
+#include <system_error>
 
 #include "http/url.hpp"
 #include "net/acceptor.hpp"
@@ -69,6 +70,7 @@ Port::Port(Site& site, PortOptions options) {
   const Tcp protocol = state_->endpoint.protocol();
   for (const std::unique_ptr<IoLoop>& io : shared.loops) {
     const int duplicate = fcntl(listener.native_handle(), F_DUPFD_CLOEXEC, 0);
+    if (duplicate < 0) throw std::system_error(errno, std::generic_category(), "cannot listen on " + url());
     state_->acceptors.emplace_back(shared, *io, ListeningSocket(io->executor(), protocol, duplicate));
   }
   // Asio's close would leave it in the epoll set, for as long as a duplicate lives.

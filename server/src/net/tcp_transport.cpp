@@ -30,9 +30,10 @@ void TcpTransport::read(std::span<char> space) {
   if (is_worth_reading()) proceed_soon();
 }
 
+// The kernel sends an event once that many are there. If it does not, going back to 1 has us look.
 void TcpTransport::gather(std::size_t count) {
   set_option(socket_, SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(count));
-  may_have_input_ = count == 1 || !short_read_takes_all_;  // or else an event will say when they are there
+  may_have_input_ = count == 1 || !short_read_takes_all_;
   if (reading_ && is_worth_reading()) proceed_soon();
 }
 
@@ -45,11 +46,7 @@ std::optional<std::size_t> TcpTransport::write(Parts parts) {
 }
 
 void TcpTransport::prefetch() const {
-  constexpr std::size_t cache_line = 64;
-  constexpr std::size_t about_a_connection = 6 * cache_line;
-  for (std::size_t offset = 0; offset < about_a_connection; offset += cache_line) {
-    __builtin_prefetch(reinterpret_cast<const std::byte*>(listener_) + offset);
-  }
+  listener_->prefetch();
   if (reading_) __builtin_prefetch(reading_->data());
 }
 
@@ -85,14 +82,14 @@ void TcpTransport::proceed_soon() {
   });
 }
 
-TcpTransport::Attempt TcpTransport::try_read(std::span<char> space) {
+TcpTransport::Attempt TcpTransport::receive(std::span<char> space) {
   if (!may_have_input_) return std::nullopt;
   const Attempt count = attempt_from(recv(socket_, space.data(), space.size(), 0));
   if (!count || (short_read_takes_all_ && *count < space.size())) may_have_input_ = false;
   return count;
 }
 
-TcpTransport::Attempt TcpTransport::try_write(Parts parts) {
+TcpTransport::Attempt TcpTransport::transmit(Parts parts) {
   if (parts[1].empty()) return attempt_from(send(socket_, parts[0].data(), parts[0].size(), send_flags_));
   std::array pieces{as_iovec(parts[0]), as_iovec(parts[1])};
   msghdr message{};

@@ -9,8 +9,11 @@ namespace spillway::detail {
 
 class TcpTransport : public Transport, Poller::Watcher {
  public:
-  // Takes a socket that does not block, and keeps it until close() or abort().
+  // Takes over a socket that does not block.
   TcpTransport(Poller& poller, int socket) : poller_(poller), socket_(socket) {}
+  ~TcpTransport() override { TcpTransport::close(); }
+  TcpTransport(const TcpTransport&) = delete;
+  TcpTransport& operator=(const TcpTransport&) = delete;
 
   [[nodiscard]] bool open(Listener& listener) override;
   void read(std::span<char> space) final;
@@ -29,10 +32,14 @@ class TcpTransport : public Transport, Poller::Watcher {
   // A count of bytes; 0 for the end or a failure; nothing if it has to wait.
   using Attempt = std::optional<std::size_t>;
 
-  // TLS puts itself in front of these.
+  // On the socket itself.
+  Attempt receive(std::span<char> space);
+  Attempt transmit(Parts parts);
+
+  // For the listener. TLS puts itself in between.
   [[nodiscard]] virtual bool is_worth_reading() const { return may_have_input_; }
-  virtual Attempt try_read(std::span<char> space);
-  virtual Attempt try_write(Parts parts);
+  virtual Attempt try_read(std::span<char> space) { return receive(space); }
+  virtual Attempt try_write(Parts parts) { return transmit(parts); }
 
   [[nodiscard]] bool is_open() const { return socket_ >= 0; }
   [[nodiscard]] bool is_broken() const { return is_broken_; }

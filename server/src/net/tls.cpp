@@ -53,10 +53,10 @@ class TlsTransport final : public TcpTransport {
     static const BIO_METHOD* const method = [] {
       BIO_METHOD* const plain = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "plain bytes");
       BIO_meth_set_read(plain, [](BIO* bio, char* space, int size) {
-        return report(bio, BIO_FLAGS_READ, of(bio).TcpTransport::try_read({space, space + size}));
+        return report(bio, BIO_FLAGS_READ, of(bio).receive({space, space + size}));
       });
       BIO_meth_set_write(plain, [](BIO* bio, const char* bytes, int size) {
-        return report(bio, BIO_FLAGS_WRITE, of(bio).TcpTransport::try_write({{{bytes, bytes + size}, {}}}));
+        return report(bio, BIO_FLAGS_WRITE, of(bio).transmit({{{bytes, bytes + size}, {}}}));
       });
       // It asks about the end only after a read that failed.
       BIO_meth_set_ctrl(plain, [](BIO* bio, int order, long, void*) {
@@ -83,7 +83,7 @@ class TlsTransport final : public TcpTransport {
   }
 
   Attempt try_read(std::span<char> space) override {
-    if (has_said_goodbye_) return TcpTransport::try_read(space);  // only to be thrown away
+    if (has_said_goodbye_) return receive(space);  // only to be thrown away
     std::size_t total = 0;
     while (total < space.size() && !has_ended() && is_worth_reading()) {
       std::size_t count = 0;
