@@ -1,4 +1,5 @@
 // What the server does to spare packets and wake-ups, and what a client must not lose by it.
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
