@@ -93,7 +93,7 @@ std::size_t Connection::wanted_capacity() {
   if (is_receiving) ceiling = std::max(most_at_one_read, loop_.site().options.max_header_bytes + 1);
   if (awaited_body > 0) ceiling = awaited_body;
   if (input_.capacity() >= ceiling) return input_.capacity();
-  const std::size_t enough = std::max(2 * input_.size(), input_.size() + transport_->unread());
+  const std::size_t enough = 2 * (input_.size() + transport_->unread());
   return std::clamp(enough, input_.capacity(), ceiling);
 }
 

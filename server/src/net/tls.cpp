@@ -91,7 +91,9 @@ class TlsTransport final : public TcpTransport {
       total += count;
       input_has_ended_ = count == 0;
     }
-    return total > 0 || has_ended() ? Attempt(total) : std::nullopt;
+    if (total > 0 || has_ended()) return total;
+    ask_for_more();  // what came was part of a record, or of the handshake
+    return std::nullopt;
   }
 
   Attempt try_write(Parts parts) override {
