@@ -60,14 +60,17 @@ void TcpTransport::on_ready(std::uint32_t events) {
   proceed();
 }
 
-// One step of each kind, so that no client keeps the loop to itself.
+// A few steps at most, so that no client keeps the loop to itself.
 void TcpTransport::proceed() {
   const Ref listener(*listener_);
   if (const Attempt count = writing_ ? try_write(*writing_) : std::nullopt) {
     writing_.reset();
     listener->on_written(*count);
   }
-  if (const Attempt count = reading_ && is_worth_reading() ? try_read(*reading_) : std::nullopt) {
+  constexpr int most_reads = 2;  // one that fills a small buffer, and one for the rest
+  for (int reads = 0; reads < most_reads && reading_ && is_worth_reading(); ++reads) {
+    const Attempt count = try_read(*reading_);
+    if (!count) break;
     reading_.reset();
     listener->on_read(*count, is_broken_);
   }
