@@ -13,7 +13,7 @@ Engine::Engine(const PoolOptions& options, PoolSetup setup)
   Notice dropped;
   Worker* searcher = nullptr;
   {
-    const std::optional ahead = read_clock_ahead();
+    const Instant ahead = read_clock_ahead();
     const Lock lock(mutex_);
     if (offered->deadline() != never && !ledger_.needs_time()) ledger_.start_keeping_time(Clock::now());
     const Instant now = read_clock(ahead);

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include <spillway/detail/event.hpp>
@@ -98,13 +97,12 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const Duty* outer_;
   };
 
-  // To keep the clock out of the two sections that every task has. Nothing, if the time may not be needed.
-  [[nodiscard]] std::optional<Instant> read_clock_ahead() const {
-    return setup_.timings ? std::optional(Clock::now()) : std::nullopt;
-  }
+  // To keep the clock out of the two sections that every task has. Zero if the time may not be
+  // needed: a std::optional would cost an empty task a sixth more.
+  [[nodiscard]] Instant read_clock_ahead() const { return setup_.timings ? Clock::now() : Instant{}; }
   // The time of a section. A reading that was made ahead may be older than an earlier section's.
-  [[nodiscard]] Instant read_clock(std::optional<Instant> ahead = {}) const SPILLWAY_REQUIRES(mutex_) {
-    if (ledger_.needs_time()) latest_ = std::max(latest_, ahead ? *ahead : Clock::now());
+  [[nodiscard]] Instant read_clock(Instant ahead = {}) const SPILLWAY_REQUIRES(mutex_) {
+    if (ledger_.needs_time()) latest_ = std::max(latest_, ahead != Instant{} ? ahead : Clock::now());
     return latest_;
   }
   [[nodiscard]] Load load() const SPILLWAY_REQUIRES(mutex_) { return ledger_.load(workers_); }

@@ -58,7 +58,7 @@ void Engine::work(Workers::iterator self, Task* first) {
   Notice finished;
   Step step;
   {
-    const std::optional ahead = read_clock_ahead();
+    const Instant ahead = read_clock_ahead();
     const Lock lock(mutex_);
     const Instant now = read_clock(ahead);
     finished = ledger_.finish(task, succeeded, now);
