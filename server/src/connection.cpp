@@ -32,8 +32,9 @@ void Connection::open() {
 void Connection::prefetch() const {
   constexpr std::size_t cache_line = 64;
   const std::span bytes = std::as_bytes(std::span(this, 1));
-  for (std::size_t offset = 0; offset < bytes.size(); offset += cache_line)
+  for (std::size_t offset = 0; offset < bytes.size(); offset += cache_line) {
     __builtin_prefetch(&bytes[offset]);
+  }
 }
 
 void Connection::advance() {
@@ -113,8 +114,9 @@ void Connection::on_read(std::size_t count, bool broken) {
   }
   advance();
   const bool had_only_blank_lines = phase_ == Phase::idle && phase_began_at_ < now;
-  if ((phase_ == Phase::receiving || had_only_blank_lines) && transport_->unread() == 0)
+  if ((phase_ == Phase::receiving || had_only_blank_lines) && transport_->unread() == 0) {
     transport_->ask_for_more();
+  }
 }
 
 bool Connection::write() {

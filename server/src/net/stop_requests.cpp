@@ -38,13 +38,7 @@ void StopRequests::request() {
 }
 
 bool StopRequests::wait_for(int count, Instant deadline) {
-  while (state_->count < count && Clock::now() < deadline) {
-    if (deadline == never) {
-      state_->context.run_one();  // run_one_until() would wake every second
-    } else {
-      state_->context.run_one_until(deadline);
-    }
-  }
+  while (state_->count < count && Clock::now() < deadline) state_->context.run_one_until(deadline);
   return state_->count >= count;
 }
 
