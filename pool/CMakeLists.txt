@@ -1,6 +1,6 @@
 add_library(spillway_pool
-  src/auto_limit.cpp
   src/cpu_quota.cpp
+  src/cpu_times.cpp
   src/downstream.cpp
   src/engine.cpp
   src/engine_timer.cpp
@@ -13,10 +13,16 @@ add_library(spillway_pool
   src/mutex.cpp
   src/pool_options.cpp
   src/recycled.cpp
+  src/scheduling/cpu_limit.cpp
+  src/scheduling/fair_queue.cpp
+  src/scheduling/flow.cpp
+  src/scheduling/goodput_limit.cpp
+  src/scheduling/reserve.cpp
+  src/scheduling/scheduler.cpp
   src/task.cpp
   src/thread.cpp)
 add_library(spillway::pool ALIAS spillway_pool)
-target_include_directories(spillway_pool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(spillway_pool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(spillway_pool PUBLIC cxx_std_20)
 target_link_libraries(spillway_pool PUBLIC Threads::Threads)
 # As one unit, a task's way through engine and ledger is inlined without link-time optimisation.

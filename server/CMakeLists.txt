@@ -14,15 +14,16 @@ function(spillway_server_unit name)
 endfunction()
 
 spillway_server_unit(http
-  access_log.cpp connection.cpp connection_clock.cpp connection_requests.cpp connection_streams.cpp cors.cpp
-  exchange.cpp loop.cpp request.cpp router.cpp site.cpp stream.cpp timeouts.cpp
+  access_log.cpp clients.cpp connection.cpp connection_clock.cpp connection_requests.cpp connection_streams.cpp
+  cors.cpp eviction.cpp exchange.cpp ip_address.cpp loop.cpp request.cpp router.cpp site.cpp stream.cpp timeouts.cpp
   http/buffer.cpp http/head_rules.cpp http/problems.cpp http/reply_format.cpp http/request_parser.cpp
   http/spare_blocks.cpp http/url.cpp)
 spillway_server_unit(net
   net/acceptor.cpp net/io_loop.cpp net/poller.cpp net/port.cpp net/stop_requests.cpp
   net/tcp_transport.cpp net/tls.cpp)
 spillway_server_unit(runtime
-  drain.cpp json.cpp log.cpp log_sink.cpp pools.cpp response.cpp runtime.cpp server.cpp spare_memory.cpp
+  drain.cpp json.cpp log.cpp log_sink.cpp overload_log.cpp pools.cpp response.cpp runtime.cpp server.cpp
+  spare_memory.cpp
   admin/admin.cpp admin/control.cpp admin/exposition.cpp admin/live.cpp admin/page.cpp admin/permission.cpp
   admin/process_metrics.cpp admin/status.cpp)
 spillway_server_unit(sizing

@@ -21,6 +21,7 @@ class Outcome:
     latency: float
     status: int
     connection: int
+    client: int = 0
 
     @property
     def served(self) -> bool:
@@ -74,6 +75,14 @@ def each_second(outcomes: Sequence[Outcome]) -> list[Window]:
 
 def unserved(outcomes: Sequence[Outcome]) -> int:
     return sum(not each.served for each in outcomes)
+
+
+def served_share(outcomes: Sequence[Outcome]) -> float:
+    return 1 - unserved(outcomes) / len(outcomes)
+
+
+def of_route(outcomes: Sequence[Outcome], route: str) -> list[Outcome]:
+    return [each for each in outcomes if each.path.partition("?")[0] == route]
 
 
 def overtaken(outcomes: Sequence[Outcome], by_more_than: float) -> int:

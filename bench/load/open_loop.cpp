@@ -1,11 +1,10 @@
 // An open-loop load generator: it sends each request when it is due, however many are still unanswered.
 //
-//   open_loop PORT PATIENCE_MS < schedule > outcomes
+//   open_loop PORT < schedule > outcomes
 //
-// The schedule has a line `DUE_US PATH` for each request, in order of time. The outcomes have a line
-// `LAG_US LATENCY_US STATUS CONNECTION` for each, in the same order. Latency and patience count from when
-// the request was due, so that the generator's own lag never flatters the server. STATUS is 0 if the client
-// lost patience and closed, and -1 if the connection failed. harness/open_loop.py drives it.
+// schedule.hpp has the formats. Latency and patience count from when the request was due, so that the
+// generator's own lag never flatters the server. harness/open_loop.py drives it.
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <exception>
@@ -30,32 +29,6 @@ namespace load {
 namespace {
 
 namespace http = beast::http;
-using Clock = std::chrono::steady_clock;
-using namespace std::chrono_literals;
-
-constexpr int client_left = 0;
-constexpr int connection_failed = -1;
-
-struct Request {
-  Clock::duration due{};
-  std::string path;
-
-  Clock::duration lag{};
-  Clock::duration latency{};
-  int status = connection_failed;
-  unsigned connection = 0;
-};
-
-std::vector<Request> read_schedule(std::istream& input) {
-  std::vector<Request> schedule;
-  for (long due_us = 0; input >> due_us;) {
-    Request& request = schedule.emplace_back();
-    request.due = due_us * 1us;
-    if (!(input >> request.path)) throw std::invalid_argument("the schedule's last line has no path");
-  }
-  if (!input.eof()) throw std::invalid_argument("each line of the schedule must be DUE_US PATH");
-  return schedule;
-}
 
 // What gets this far is a fault of the generator (no descriptors left), and would make the figures wrong.
 void end_run_on_failure(const std::exception_ptr& failure) {
@@ -64,11 +37,12 @@ void end_run_on_failure(const std::exception_ptr& failure) {
 
 class Player {
  public:
-  Player(unsigned short port, Clock::duration patience) : connections_(loop_, port), patience_(patience) {}
+  explicit Player(unsigned short port) : connections_(loop_, port) {}
 
   // Returns when every request has its outcome.
   void play(std::span<Request> schedule) {
     start_ = Clock::now();
+    for (const Request& request : schedule) end_ = std::max(end_, start_ + request.due + request.patience);
     asio::co_spawn(loop_, send_when_due(schedule), end_run_on_failure);
     loop_.run();
   }
@@ -81,17 +55,24 @@ class Player {
         timer.expires_at(start_ + request.due);
         co_await timer.async_wait(asio::use_awaitable);
       }
-      asio::co_spawn(loop_, exchange(&request), end_run_on_failure);
+      asio::co_spawn(loop_, ask_until_served(&request), end_run_on_failure);
     }
   }
 
-  asio::awaitable<void> exchange(Request* request) {
+  asio::awaitable<void> ask_until_served(Request* request) {
     const Clock::time_point due = start_ + request->due;
     request->lag = Clock::now() - due;
+    co_await exchange(request, due + request->patience);
+    for (unsigned retry = 0; retry < request->retries && request->status != 200; ++retry) {
+      co_await exchange(request, Clock::now() + request->patience);
+    }
+    request->latency = Clock::now() - due;
+  }
 
-    Connection connection = connections_.take();
+  asio::awaitable<void> exchange(Request* request, Clock::time_point gives_up) {
+    Connection connection = connections_.take(request->client);
     request->connection = connection.number;
-    connection.stream.expires_at(due + patience_);  // The stream then closes its socket.
+    connection.stream.expires_at(request->closes ? gives_up : end_);  // The stream then closes its socket.
 
     http::request<http::empty_body> message(http::verb::get, request->path, 11);
     message.set(http::field::host, "localhost");
@@ -103,30 +84,28 @@ class Player {
       }
       co_await http::async_write(connection.stream, message, asio::use_awaitable);
       co_await http::async_read(connection.stream, buffer, reply, asio::use_awaitable);
-      request->status = static_cast<int>(reply.result_int());
-      if (reply.keep_alive()) connections_.give_back(std::move(connection));
+      const bool is_in_vain =
+          !request->closes && reply.result() == http::status::ok && Clock::now() > gives_up;
+      request->status = is_in_vain ? client_left : static_cast<int>(reply.result_int());
+      if (reply.keep_alive()) connections_.give_back(request->client, std::move(connection));
     } catch (const beast::system_error& error) {
       if (error.code() == boost::system::errc::address_not_available) throw;  // Out of ports: our fault.
       request->status = error.code() == beast::error::timeout ? client_left : connection_failed;
     }
-    request->latency = Clock::now() - due;
   }
 
   asio::io_context loop_{1};
   Connections connections_;
-  Clock::duration patience_;
   Clock::time_point start_;
+  Clock::time_point end_;
 };
 
 void run(std::span<char*> arguments) {
-  if (arguments.size() != 3) throw std::invalid_argument("expected PORT PATIENCE_MS");
-  Player player(static_cast<unsigned short>(std::stoi(arguments[1])), std::stoi(arguments[2]) * 1ms);
+  if (arguments.size() != 2) throw std::invalid_argument("expected PORT");
+  Player player(static_cast<unsigned short>(std::stoi(arguments[1])));
   std::vector<Request> schedule = read_schedule(std::cin);
   player.play(schedule);
-  for (const Request& request : schedule) {
-    std::cout << request.lag / 1us << ' ' << request.latency / 1us << ' ' << request.status << ' '
-              << request.connection << '\n';
-  }
+  write_outcomes(schedule, std::cout);
 }
 
 }  // namespace

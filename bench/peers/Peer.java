@@ -2,7 +2,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /** What the Java peers share. The servlets themselves differ: one is javax, the other jakarta. */
 final class Peer {
@@ -53,15 +57,18 @@ final class Peer {
   private static final Reply HELLO = new Reply(200, "Hello, World!");
   private static final Reply NOT_FOUND = new Reply(404, "Not found");
   private static final ObjectWriter JSON = new ObjectMapper().writerFor(Greeting.class);
+  private static final Semaphore PLACES = new Semaphore(20, true);
 
   private Peer() {}
 
-  /** Serves /hello, /json, /sleep?ms=N and /users/{user}/posts/{post}, blocking the calling thread. */
+  /** Serves /hello, /json, /sleep, /cpu, /db and /users/{user}/posts/{post}, blocking the calling thread. */
   static Reply handle(String path, String query) throws IOException {
     return switch (path) {
       case "/hello" -> HELLO;
       case "/json" -> new Reply(200, "application/json", JSON.writeValueAsBytes(new Greeting("Hello, World!")));
-      case "/sleep" -> sleep(Long.parseLong(query.substring("ms=".length())));
+      case "/sleep" -> sleep(millisecondsIn(query));
+      case "/cpu" -> compute(millisecondsIn(query));
+      case "/db" -> query(millisecondsIn(query));
       default -> describePost(path.split("/"));
     };
   }
@@ -75,6 +82,32 @@ final class Peer {
   private static Reply describePost(String[] segments) {
     if (segments.length != 5 || !segments[1].equals("users") || !segments[3].equals("posts")) return NOT_FOUND;
     return new Reply(200, "Post " + segments[4] + " of " + segments[2]);
+  }
+
+  private static long millisecondsIn(String query) {
+    int end = query.indexOf('&');
+    return Long.parseLong(query, "ms=".length(), end < 0 ? query.length() : end, 10);
+  }
+
+  private static Reply compute(long milliseconds) {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    long until = threads.getCurrentThreadCpuTime() + TimeUnit.MILLISECONDS.toNanos(milliseconds);
+    while (threads.getCurrentThreadCpuTime() < until) Thread.onSpinWait();
+    return new Reply(200, "Computed");
+  }
+
+  private static Reply query(long milliseconds) {
+    try {
+      if (!PLACES.tryAcquire(2, TimeUnit.SECONDS)) return new Reply(504, "No place");
+    } catch (InterruptedException stopped) {
+      Thread.currentThread().interrupt();
+      return new Reply(500, "Interrupted");
+    }
+    try {
+      return sleep(milliseconds);
+    } finally {
+      PLACES.release();
+    }
   }
 
   private static Reply sleep(long milliseconds) {

@@ -20,7 +20,7 @@ inline std::string describe_post(std::string_view user, std::string_view post) {
   return std::string("Post ").append(post).append(" of ").append(user);
 }
 
-// Serves that route, /hello, /json, /echo and /sleep?ms=N, blocking the calling thread.
+// Serves that route, /hello, /json, /echo, and the demo's /sleep, /cpu and /db, blocking the calling thread.
 Reply handle(std::string_view target, std::string body);
 
 }  // namespace peer

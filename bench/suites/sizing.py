@@ -76,8 +76,10 @@ def compare(case: Case) -> list[tuple[str, float, float]]:
             if start < elapsed < end:
                 advised.append(json.loads(server.get("/live", "admin"))["pools"][0]["advice"])
 
-        load = open_loop.poisson(case.path, OVERLOAD * throughput, 0, end)
-        outcomes = open_loop.play(server, load, patience_s=2 * wait + 5, watch=read_live_page)
+        load = open_loop.poisson(
+            case.path, OVERLOAD * throughput, 0, end, open_loop.Client(patience_s=2 * wait + 5)
+        )
+        outcomes = open_loop.play(server, load, watch=read_live_page)
 
     latencies = [each.latency for each in outcomes if each.served and each.due >= start]
     if not latencies or "throughput" not in advised[-1]:

@@ -17,9 +17,11 @@ Response index(const Request&) {
 GET  /hello                 a line of text
 GET  /json                  a small object, serialised for each request
 POST /echo                  the body, byte for byte:  curl --data-binary @FILE URL/echo
-GET  /sleep?ms=50           blocks its worker; with &stubborn=true, even when it is told to stop
+GET  /whoami                who the server takes you for
+GET  /sleep?ms=50           blocks its worker
 GET  /cpu?ms=20             computes for that much CPU time
 GET  /db?ms=50&work=10      works for 10 ms, then holds one of the database's places for 50 ms
+                            (with &stubborn=true, those three go on even when they are told to stop)
 GET  /fail                  throws
 GET  /stream?n=5&ms=200     server-sent events, on the pool "streams"
 
@@ -32,6 +34,14 @@ PUT    /items/1                  replaces its name and stock
 DELETE /items/1                  removes it
 POST   /items/1/take             takes one off its stock; 409 when none is left
 )");
+}
+
+Response whoami(const Request& request) {
+  return json({{"client", request.client()},
+               {"peer", request.peer()},
+               {"scheme", request.scheme()},
+               {"protocol", request.protocol()},
+               {"id", request.id()}});
 }
 
 }  // namespace
@@ -51,6 +61,7 @@ void add_endpoints(Server& server, const DemoOptions& options) {
   server.get("/hello", [](const Request&) { return text("Hello, World!"); });
   server.get("/json", [](const Request&) { return json({{"message", "Hello, World!"}}); });
   server.post("/echo", [](const Request& request) { return borrowed_bytes(request.body()); });
+  server.get("/whoami", whoami);
   server.get("/fail", [](const Request&) -> Response { throw std::runtime_error("/fail was asked to"); });
 
   server.get("/sleep", sleep);

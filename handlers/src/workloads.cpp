@@ -15,6 +15,11 @@ Duration duration_in(const Request& request, std::string_view name,
   return std::chrono::milliseconds(request.query<Milliseconds>(name, fallback).value);
 }
 
+// What the handler watches: nothing, if it was asked to be stubborn.
+std::stop_token stop_token_of(const Request& request) {
+  return request.query<bool>("stubborn", false) ? std::stop_token() : request.stop_token();
+}
+
 Response report(const Request& request) {
   const auto milliseconds = [](Duration duration) {
     return static_cast<double>(duration / std::chrono::microseconds(1)) / 1000;
@@ -27,15 +32,14 @@ Response report(const Request& request) {
 }  // namespace
 
 Response sleep(const Request& request) {
-  const bool is_stubborn = request.query<bool>("stubborn", false);
-  this_thread::sleep_for(duration_in(request, "ms"), is_stubborn ? std::stop_token() : request.stop_token());
+  this_thread::sleep_for(duration_in(request, "ms"), stop_token_of(request));
   return report(request);
 }
 
 Response compute(const Request& request) {
   constexpr int steps_between_looks = 10'000;  // some microseconds
   const Duration until = this_thread::cpu_time() + duration_in(request, "ms");
-  const std::stop_token stop = request.stop_token();
+  const std::stop_token stop = stop_token_of(request);
   volatile std::uint64_t state = 1;
   while (this_thread::cpu_time() < until && !stop.stop_requested()) {
     for (int step = 0; step < steps_between_looks; ++step) state = state * 6364136223846793005U + 1;
@@ -45,7 +49,7 @@ Response compute(const Request& request) {
 
 Response query(Downstream& db, const Request& request) {
   const Duration hold = duration_in(request, "ms");
-  const std::stop_token stop = request.stop_token();
+  const std::stop_token stop = stop_token_of(request);
   this_thread::sleep_for(duration_in(request, "work", 0), stop);
   {
     const Downstream::Place place = db.acquire(stop);

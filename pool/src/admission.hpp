@@ -13,7 +13,7 @@ struct Load {
   std::size_t workers = 0;
   std::size_t active = 0;
   std::size_t queued = 0;
-  std::size_t limit = 0;  // on active; never above max
+  std::size_t limit = 0;  // on active: max, or less for a task that the scheduler holds back
 
   [[nodiscard]] constexpr bool below_limit() const { return active < limit; }
   [[nodiscard]] constexpr bool idle_worker_may_run() const { return active < workers && below_limit(); }

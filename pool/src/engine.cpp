@@ -15,13 +15,15 @@ Engine::Engine(const PoolOptions& options, PoolSetup setup)
   {
     const Instant ahead = read_clock_ahead();
     const Lock lock(mutex_);
-    if (offered->deadline() != never && !ledger_.needs_time()) ledger_.start_keeping_time(Clock::now());
+    if (!ledger_.needs_time() && (offered->deadline() != never || offered->share() != Share{})) {
+      ledger_.start_keeping_time(Clock::now());
+    }
     const Instant now = read_clock(ahead);
     Task& task = ledger_.open(std::move(offered), now);
     if (shut_down_) {
-      dropped = ledger_.drop(task, Outcome::rejected, Cause::shut_down);
+      dropped = ledger_.drop(task, Outcome::rejected, Cause::shut_down, now);
     } else if (task.deadline() <= now) {
-      dropped = ledger_.drop(task, Outcome::expired, Cause::timed_out);
+      dropped = ledger_.drop(task, Outcome::expired, Cause::timed_out, now);
       admission = Admission::discarded;
     } else {
       admission = place(task, now, dropped);
@@ -35,14 +37,15 @@ Engine::Engine(const PoolOptions& options, PoolSetup setup)
 }
 
 Admission Engine::place(Task& task, Instant now, Notice& dropped) {
-  Destination destination = admit(ledger_.settings(), load());
+  const Load found = ledger_.load_for(task, workers_, now);
+  Destination destination = admit(ledger_.settings(), found);
   if (destination == Destination::new_worker) {
     if (start_worker(&task, now)) return Admission::accepted;
-    destination = admit_without_growing(ledger_.settings(), load());
+    destination = admit_without_growing(ledger_.settings(), found);
   }
   if (destination == Destination::policy) return apply_policy(task, now, dropped);
   if (destination == Destination::idle_worker) {
-    ledger_.promise(task);
+    ledger_.promise(task, now);
   } else {
     ledger_.enqueue(task);
   }
@@ -51,31 +54,24 @@ Admission Engine::place(Task& task, Instant now, Notice& dropped) {
 
 Admission Engine::apply_policy(Task& task, Instant now, Notice& dropped) {
   ledger_.count_rejection();
-  const Policy policy = ledger_.settings().policy;
-  if (policy == Policy::abort) {
-    dropped = ledger_.drop(task, Outcome::rejected, Cause::pool_full);
-    return Admission::rejected;
-  }
-  if (policy == Policy::caller_runs) {
+  if (ledger_.settings().policy == Policy::caller_runs) {
     ledger_.start_on_caller(task, now);
     return Admission::caller_runs;
   }
-  if (policy == Policy::discard_oldest && load().queued > 0) {
-    dropped = ledger_.drop(ledger_.oldest_queued(), Outcome::discarded, Cause::pool_full);
-    ledger_.enqueue(task);
-    return Admission::accepted;
-  }
-  dropped = ledger_.drop(task, Outcome::discarded, Cause::pool_full);
-  return Admission::discarded;
+  dropped = ledger_.overflow(task, now);
+  if (dropped.task.get() != &task) return Admission::accepted;
+  return dropped.verdict.outcome == Outcome::rejected ? Admission::rejected : Admission::discarded;
 }
 
 // Restores invariants 2 and 4 after a worker came free or a bound was raised.
 void Engine::serve_queue(Instant now) {
   for (Load current = load(); current.queued > 0; current = load()) {
+    if (!current.idle_worker_may_run() && !grows_before_queueing(ledger_.settings(), current)) return;
+    Task* const next = ledger_.next_queued(now);
+    if (next == nullptr) return;
     if (current.idle_worker_may_run()) {
-      ledger_.promise(ledger_.next_queued(now));
-    } else if (!grows_before_queueing(ledger_.settings(), current) ||
-               !start_worker(&ledger_.next_queued(now), now)) {
+      ledger_.promise(*next, now);
+    } else if (!start_worker(next, now)) {
       return;
     }
   }
@@ -241,6 +237,11 @@ PoolStats Engine::stats() const {
   stats.peak_workers = peak_workers_;
   stats.refused_threads = refused_threads_;
   return stats;
+}
+
+std::vector<GroupStats> Engine::group_stats() const {
+  const Lock lock(mutex_);
+  return ledger_.group_stats(read_clock());
 }
 
 std::vector<TaskRef> Engine::running() const {

@@ -26,7 +26,7 @@ namespace spillway::detail {
 //
 // Whenever the mutex is free (pool/model/wake.pml checks the same on a model):
 //  1. workers == fresh + running + asleep + searching, and promised <= workers - running.
-//  2. No task is queued while a worker is idle, unless the concurrency limit holds it back.
+//  2. No task is queued while a worker is idle, unless the reserve or the automatic limit holds it back.
 //  3. If a task is promised while a worker sleeps, then another is searching, or a Batch owes a flush or is
 //     in the middle of one. Otherwise whoever takes a promised task and leaves others behind wakes the next.
 //     So a task that blocks delays no other.
@@ -61,6 +61,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] bool depends_on_this_thread() const;
   [[nodiscard]] const PoolSetup& setup() const { return setup_; }
   [[nodiscard]] PoolStats stats() const;
+  [[nodiscard]] std::vector<GroupStats> group_stats() const;
   [[nodiscard]] std::vector<TaskRef> running() const;
   [[nodiscard]] Duration cpu_time() const;
 
@@ -118,6 +119,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[gnu::noinline]] bool start_worker(Task* first, Instant now) SPILLWAY_REQUIRES(mutex_);
   void work(Workers::iterator self, Task* first);
   Step run(Worker& self, Task& task);
+  [[gnu::noinline]] bool run_sampled(Task& task);
   Step sleep(Worker& self, Duration keep_alive);
   Step search(Worker& self, bool was_woken);
   Step next_step(Worker& self, Instant now, bool idled_out) SPILLWAY_REQUIRES(mutex_);

@@ -4,6 +4,7 @@
 
 #include <spillway/this_thread.hpp>
 
+#include "cpu_times.hpp"
 #include "engine.hpp"
 
 namespace spillway::detail {
@@ -54,7 +55,7 @@ void Engine::work(Workers::iterator self, Task* first) {
 }
 
 [[gnu::flatten]] Engine::Step Engine::run(Worker& self, Task& task) {
-  const bool succeeded = run_guarded(setup_, task);
+  const bool succeeded = Ledger::is_sampled(task) ? run_sampled(task) : run_guarded(setup_, task);
   Notice finished;
   Step step;
   {
@@ -67,6 +68,15 @@ void Engine::work(Workers::iterator self, Task* first) {
   wake(step.to_wake);
   finished.task->settle(finished.verdict);
   return step;
+}
+
+bool Engine::run_sampled(Task& task) {
+  const std::optional<CpuTimes> before = read_cpu_times();
+  const bool succeeded = run_guarded(setup_, task);
+  const std::optional<CpuTimes> after = read_cpu_times();
+  const Lock lock(mutex_);
+  if (before && after) ledger_.add_cpu_times(task, *after - *before);
+  return succeeded;
 }
 
 Engine::Step Engine::sleep(Worker& self, Duration keep_alive) {

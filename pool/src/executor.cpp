@@ -58,6 +58,7 @@ bool Executor::is_shut_down() const { return engine_->is_shut_down(); }
 bool Executor::is_terminated() const { return engine_->is_terminated(); }
 const std::string& Executor::name() const { return engine_->setup().name; }
 PoolStats Executor::stats() const { return engine_->stats(); }
+std::vector<GroupStats> Executor::group_stats() const { return engine_->group_stats(); }
 Duration Executor::cpu_time() const { return engine_->cpu_time(); }
 
 std::vector<std::string> Executor::running() const {

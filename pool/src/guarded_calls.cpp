@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <string>
 
+#include "current_task.hpp"
+
 namespace spillway {
 
 std::string describe(const std::exception_ptr& error) {
@@ -35,6 +37,7 @@ void report_error(const PoolSetup& setup, std::string_view source, const std::ex
 }
 
 bool run_guarded(const PoolSetup& setup, Task& task) noexcept {
+  const CurrentTask current(task);
   try {
     if (setup.hooks.before_task) setup.hooks.before_task();
     task.run();

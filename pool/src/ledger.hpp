@@ -2,18 +2,18 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <functional>
 #include <vector>
 
 #include <spillway/pool_stats.hpp>
 #include <spillway/task.hpp>
+#include <spillway/this_thread.hpp>
 
-#include "adaptive_order.hpp"
 #include "admission.hpp"
-#include "auto_limit.hpp"
 #include "due_heap.hpp"
 #include "notice.hpp"
 #include "queue_prefetcher.hpp"
+#include "scheduling/scheduler.hpp"
 
 namespace spillway::detail {
 
@@ -26,9 +26,11 @@ namespace spillway::detail {
 //
 // A promised task has an idle worker reserved for it: it counts as active, and takes no place in the queue.
 // The ledger holds a reference to a task from open() until it hands out the one notice that settles it.
+// Its Scheduler keeps the queue, and says who is next.
 class Ledger {
  public:
-  Ledger(const PoolSettings& settings, bool timings);
+  // `cpus` is for the automatic limit, and is asked when that is turned on.
+  Ledger(const PoolSettings& settings, bool timings, std::function<std::size_t()> cpus = usable_cpus);
 
   [[nodiscard]] const PoolSettings& settings() const { return stats_.settings; }
   void change_settings(const PoolSettings& settings, Instant now);
@@ -38,28 +40,40 @@ class Ledger {
   void start_keeping_time(Instant now);
 
   [[nodiscard]] Load load(std::size_t workers) const {
-    return {.workers = workers, .active = active(), .queued = queue_.size(), .limit = limit()};
+    return {.workers = workers, .active = active(), .queued = queue().size(), .limit = settings().max};
+  }
+  // As a task that has just been opened meets it.
+  [[nodiscard]] Load load_for(const Task& task, std::size_t workers, Instant now) {
+    Load found = load(workers);
+    if (found.below_limit() && !scheduler_.may_start(task, now)) found.limit = found.active;
+    return found;
   }
   [[nodiscard]] std::size_t promised() const { return promised_.size(); }
-  [[nodiscard]] bool empty() const { return queue_.empty() && promised_.empty() && running_.empty(); }
+  [[nodiscard]] bool empty() const { return queue().empty() && active() == 0 && on_callers_.empty(); }
   // All but the figures about workers.
   [[nodiscard]] PoolStats stats(Instant now) const;
+  [[nodiscard]] std::vector<GroupStats> group_stats(Instant now) const { return scheduler_.group_stats(now); }
 
-  // A task is opened, and then given to exactly one of the five calls that follow.
+  // A task is opened, and then given to exactly one of the six calls that follow.
   Task& open(TaskRef task, Instant now);
   void enqueue(Task& task);
-  void promise(Task& task);
+  void promise(Task& task, Instant now);
   void start_on_worker(Task& task, Instant now);
   void start_on_caller(Task& task, Instant now);
-  [[nodiscard]] Notice drop(Task& task, Outcome outcome, Cause cause);
+  [[nodiscard]] Notice drop(Task& task, Outcome outcome, Cause cause, Instant now);
+  // For a task that found no room, under any policy but caller-runs. It drops that task, or else a queued one
+  // whose place the task takes.
+  [[nodiscard]] Notice overflow(Task& task, Instant now);
 
   void count_rejection() { ++stats_.rejections[settings().policy]; }
-  [[nodiscard]] Task& oldest_queued() const { return queue_.front(); }
-  // A queued task can be promised, started on a worker or dropped.
-  [[nodiscard]] Task& next_queued(Instant now) const { return order_.next(queue_, settings().order, now); }
+  // A queued task can be promised, started on a worker or dropped. Null if all that wait are held back.
+  [[nodiscard]] Task* next_queued(Instant now) { return static_cast<Task*>(scheduler_.next(now)); }
   // A promised task can be started on a worker or dropped.
-  [[nodiscard]] Task& next_promised() const { return promised_.front(); }
+  [[nodiscard]] Task& next_promised() const { return static_cast<Task&>(promised_.front()); }
 
+  // Whether the worker should measure how this task uses the CPU. Its worker may ask without the lock.
+  [[nodiscard]] static bool is_sampled(const Task& task) { return task.is_sampled_; }
+  void add_cpu_times(const Task& task, const CpuTimes& times) { scheduler_.add_cpu_times(task, times); }
   [[nodiscard]] Notice finish(Task& task, bool succeeded, Instant now);
 
   // Drops a task that waits, or tells one that runs to stop. No notice if it has ended, or has been told
@@ -71,24 +85,20 @@ class Ledger {
   bool make_open_ended(Task& task);
   [[nodiscard]] std::vector<TaskRef> running() const;
 
-  // Nothing expires or becomes stuck before this.
-  [[nodiscard]] Instant next_due() const { return due_.earliest(); }
+  // Nothing expires, becomes stuck or ceases to be held back before this.
+  [[nodiscard]] Instant next_due() const { return std::min(due_.earliest(), scheduler_.next_review()); }
   // The next thing that has expired or become stuck; no notice if there is none.
   [[nodiscard]] Notice take_due(Instant now);
 
  private:
   using Place = Task::Place;
 
-  [[nodiscard]] std::size_t active() const { return promised_.size() + running_.size() - stats_.on_callers; }
-  [[nodiscard]] std::size_t limit() const {
-    return auto_limit_ ? std::min(auto_limit_->limit() + exempt_.size(), settings().max) : settings().max;
-  }
+  [[nodiscard]] std::size_t active() const { return promised_.size() + on_workers_.size(); }
+  [[nodiscard]] const Tickets& queue() const { return scheduler_.queue(); }
 
-  void move(Task& task, Place place);
-  void start(Task& task, Place place, Instant now);
-  [[nodiscard]] Notice close(Task& task, const Verdict& verdict);
-  void learn_from(const Task& finished, Instant now);
-  void note_loss_in_queue(const Task& lost, Instant now);
+  void activate(Task& task, Place place, Instant now);
+  void start(Task& task, Instant now);
+  [[nodiscard]] Notice close(Task& task, const Verdict& verdict, Instant now);
 
   [[nodiscard]] Instant expires_at(const Task& task) const;
   [[nodiscard]] Instant stuck_at(const Task& task) const;
@@ -97,18 +107,16 @@ class Ledger {
   template <class Visitor>
   void for_each_task(Visitor visit) const;
 
-  IntrusiveList<Task> queue_;
-  IntrusiveList<Task> promised_;
-  IntrusiveList<Task> running_;  // on workers and on callers
+  Tickets promised_;
+  Tickets on_workers_;
+  Tickets on_callers_;
   QueuePrefetcher prefetcher_;
   bool timings_;
   bool needs_time_;
-  AdaptiveOrder order_;
+  Scheduler scheduler_{{&promised_, &on_workers_}};
   DueHeap due_;
   PoolStats stats_;
-  std::optional<AutoLimit> auto_limit_;
-  std::vector<const Task*> exempt_;  // running tasks that the automatic limit does not count
-  Instant last_progress_;            // under an automatic limit: when a place last came free
+  std::function<std::size_t()> cpus_;
 };
 
 }  // namespace spillway::detail

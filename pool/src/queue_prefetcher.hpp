@@ -22,7 +22,7 @@ class QueuePrefetcher {
       --arrivals_to_skip_;
     } else {
       next_to_tell_->follower_ = &task;
-      next_to_tell_ = &IntrusiveList<Task>::after(*next_to_tell_);
+      next_to_tell_ = &static_cast<Task&>(IntrusiveList<Ticket>::after(*next_to_tell_));
     }
   }
 

@@ -12,6 +12,8 @@ const char* explain(const Verdict& verdict) {
     case Cause::pool_full:
       return verdict.outcome == Outcome::rejected ? "the task was rejected: workers and queue are full"
                                                   : "the task was discarded: workers and queue were full";
+    case Cause::displaced:
+      return "the task was displaced: the queue was full, and others had less of it";
     case Cause::timed_out:
       return "the task expired before a worker was free";
     case Cause::shut_down:

@@ -57,7 +57,8 @@ function drawPool({ name, now, offered, served, outcomes }) {
   return [
     title("Pool", name, [
       now.newest_first && ["notice", "newest first"],
-      now.limit === "auto" && ["notice", `limit ${now.concurrency_limit}`],
+      now.concurrency_limit !== now.max && ["notice", `limit ${now.concurrency_limit}`],
+      now.reserved > 0 && ["notice", `${now.reserved} reserved`],
       now.stuck > 0 && ["alarm", `${now.stuck} stuck`],
       outcomes.expired > 0 && ["warning", `${perSecond(outcomes.expired)} expired`],
       outcomes.cancelled > 0 && ["warning", `${perSecond(outcomes.cancelled)} cancelled`],

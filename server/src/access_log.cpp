@@ -7,6 +7,7 @@
 
 #include "http/text.hpp"
 #include "http/url.hpp"
+#include "site.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -48,14 +49,16 @@ void AccessLog::record(const Exchange& exchange, const Response& response, std::
   fmt::format_to(
       fmt::appender(line),
       FMT_COMPILE(R"({{"time":"{}.{:03}Z","id":"{}","peer":"{}","method":"{}","path":"{}","route":"{}",)"
-                  R"("status":{},"reason":"{}","bytes":{},"queued_us":{},"ran_us":{},"total_us":{}}})"
-                  "\n"),
+                  R"("status":{},"reason":"{}","bytes":{},"queued_us":{},"ran_us":{},"total_us":{})"),
       second_as_text_, since_epoch / 1ms % 1000, exchange.id, exchange.peer.to_string(),
       name_of(exchange.message.method), as_json_safe(exchange.message.path),
       as_json_safe(exchange.route != nullptr ? std::string_view(exchange.route->pattern) : ""),
       response.status(), as_json_safe(reason), response.body().size(), (started - queued) / 1us,
       std::max(now - started, Duration::zero()) / 1us, (now - began) / 1us);
   lines_.append(line.data(), line.size());
+  if (!exchange.site().options.trusted_proxies.empty())
+    lines_ += R"(,"client":")" + exchange.request.client() + '"';
+  lines_ += "}\n";
 
   constexpr std::size_t full_batch = 32UL << 10U;
   flush_due_ = std::min(flush_due_, now + 50ms);

@@ -14,11 +14,15 @@ using namespace std::chrono_literals;
 constexpr std::size_t resting_capacity = 1024;
 constexpr std::size_t most_read_ahead = 16UL << 10U;
 constexpr std::size_t most_at_one_read = 64UL << 10U;
-constexpr Duration half_close_window = 100ms;
+
+// The end of the input is a half-close if it comes right behind the request, and a departure if it comes much
+// later. In between it may be either.
+constexpr Duration surely_a_half_close = 5ms;
+constexpr Duration longest_half_close = 100ms;
 
 }  // namespace
 
-Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, const PeerAddress& peer)
+Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, const IpAddress& peer)
     : loop_(loop), transport_(std::move(transport)), input_(loop.site().budget), peer_(peer) {}
 
 Connection::~Connection() = default;
@@ -38,7 +42,7 @@ void Connection::prefetch() const {
 }
 
 void Connection::advance() {
-  while (phase_ != Phase::closed && (take_request() || relay_stream() || write() || read())) {
+  while (phase_ != Phase::closed && (take_request() || relay_stream() || probe() || write() || read())) {
   }
   if (phase_ == Phase::closing && outbox_.empty()) finish();
   const bool is_between_requests = phase_ == Phase::idle || phase_ == Phase::lingering;
@@ -110,13 +114,27 @@ void Connection::on_read(std::size_t count, bool broken) {
   } else {
     // After a wait in the backlog we read the request and its end together, however far apart they came.
     const Duration silence = std::max(now - reading_since_, transport_->silence_before_end());
-    lose(silence <= half_close_window ? Client::half_closed : Client::left);
+    if (silence <= surely_a_half_close) {
+      lose(Client::half_closed);
+    } else {
+      lose(silence <= longest_half_close ? Client::perhaps_left : Client::left);
+    }
   }
   advance();
   const bool had_only_blank_lines = phase_ == Phase::idle && phase_began_at_ < now;
   if ((phase_ == Phase::receiving || had_only_blank_lines) && transport_->unread() == 0) {
     transport_->ask_for_more();
   }
+}
+
+// Sends the first byte of the reply early. A client that has closed answers it with a reset, and one that has
+// only half-closed simply reads it with the rest.
+bool Connection::probe() {
+  if (client_ != Client::perhaps_left || phase_ != Phase::working || std::exchange(has_probed_, true))
+    return false;
+  outbox_.text() += first_byte_of_any_reply;
+  flush_is_due_ = true;
+  return true;
 }
 
 bool Connection::write() {

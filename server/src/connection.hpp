@@ -26,7 +26,7 @@ class RequestParser;
 // Each event updates the state and then calls advance(), which does whatever has become possible.
 class Connection final : public Transport::Listener, public Timeouts::Entry {
  public:
-  Connection(Loop& loop, std::unique_ptr<Transport> transport, const PeerAddress& peer);
+  Connection(Loop& loop, std::unique_ptr<Transport> transport, const IpAddress& peer);
   ~Connection() override;
 
   void advance();
@@ -44,7 +44,14 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   void on_drain_expired();
   // Closes an idle connection, unless a request turns out to have come.
   void retire();
+  // The same, or else refuses an unfinished head and closes, to make room for another connection.
+  void evict();
   void close();
+
+  [[nodiscard]] bool is_open() const { return phase_ != Phase::closed; }
+  [[nodiscard]] const IpAddress& peer() const { return peer_; }
+  // How long the client has sent nothing, in the backlog too. Zero once it has sent a whole head.
+  [[nodiscard]] Duration silence_before_request();
 
  private:
   enum class Phase : std::uint8_t {
@@ -57,8 +64,8 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
     lingering,
     closed
   };
-  // Of the client's side.
-  enum class Client : std::uint8_t { sending, half_closed, left, unreachable };
+  // Of the client's side. One that has `perhaps_left` has either closed or half-closed, and is probed.
+  enum class Client : std::uint8_t { sending, half_closed, perhaps_left, left, unreachable };
 
   // connection_requests.cpp. The steps are true if they got anywhere.
   bool take_request();
@@ -79,6 +86,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool relay_stream();
 
   // connection.cpp
+  bool probe();
   bool write();
   bool read();
   [[nodiscard]] std::size_t wanted_capacity();
@@ -102,7 +110,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   Outbox outbox_;
   Ref<Exchange> exchange_;
   std::unique_ptr<RequestParser> parser_;  // while receiving
-  PeerAddress peer_;
+  IpAddress peer_;
 
   Instant reading_since_;
   Instant phase_began_at_;  // when the request's first byte was taken up, or lingering began
@@ -123,6 +131,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool may_send_fast_ = false;
   bool restart_clock_ = true;
   bool flush_is_due_ = false;
+  bool has_probed_ = false;
   bool is_held_ = false;
   bool stays_open_ = true;
   bool client_may_send_more_ = true;

@@ -114,4 +114,18 @@ void Connection::retire() {
   }
 }
 
+void Connection::evict() {
+  if (wait != Wait::head) {
+    retire();
+    return;
+  }
+  refuse(problem({408, "header_timeout", "the request head was unfinished when its connection was needed"}));
+  advance();
+  close();
+}
+
+Duration Connection::silence_before_request() {
+  return wait == Wait::first_request || wait == Wait::head ? transport_->silence() : Duration::zero();
+}
+
 }  // namespace spillway::detail

@@ -173,7 +173,10 @@ Framing Connection::send_head(Response& response) {
   if (!stays_open_) persistence = Persistence::close;
 
   loop_.record(*exchange_, response, reason, phase_began_at_);
-  append_head(outbox_.text(), response, framing, persistence, exchange_->id);
+  std::string& out = outbox_.text();
+  const std::size_t start = out.size();
+  append_head(out, response, framing, persistence, exchange_->id);
+  if (std::exchange(has_probed_, false)) out.erase(start, 1);
   return framing;
 }
 

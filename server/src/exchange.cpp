@@ -8,12 +8,14 @@
 
 namespace spillway::detail {
 
-Exchange::Exchange(Loop& loop, Connection& asker, const PeerAddress& address)
+Exchange::Exchange(Loop& loop, Connection& asker, const IpAddress& address)
     : connection(&asker),
       peer(address),
       message(loop.site().budget),
       reply_charge(loop.site().budget),
       loop_(loop) {}
+
+const Site& Exchange::site() const { return loop_.site(); }
 
 void Exchange::start_clock(Instant now) {
   const Instant clients = patience ? after(now, *patience) : never;

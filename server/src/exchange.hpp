@@ -9,7 +9,7 @@
 #include <spillway/task.hpp>
 
 #include "http/message.hpp"
-#include "peer_address.hpp"
+#include "ip_address.hpp"
 #include "router.hpp"
 #include "stream_channel.hpp"
 
@@ -17,6 +17,7 @@ namespace spillway::detail {
 
 class Connection;
 class Loop;
+class Site;
 
 // What a pool's thread has to tell the connection about its exchange.
 struct News {
@@ -33,7 +34,7 @@ struct News {
 // `reply_charge`, the loop's thread owns `connection`, and nobody changes the rest.
 class Exchange final : public Task {
  public:
-  Exchange(Loop& loop, Connection& asker, const PeerAddress& address);
+  Exchange(Loop& loop, Connection& asker, const IpAddress& address);
 
   // Sets the deadline. Just before it is offered.
   void start_clock(Instant now);
@@ -44,11 +45,13 @@ class Exchange final : public Task {
   bool keep_error(const std::exception_ptr& /*error*/) noexcept override { return error_needs_no_report_; }
   [[nodiscard]] std::string_view label() const noexcept override { return route->label; }
 
+  [[nodiscard]] const Site& site() const;
+
   // For a route with no pool.
   void run_here() noexcept;
 
   Connection* connection;  // null once it has had its reply, or is closed
-  PeerAddress peer;
+  IpAddress peer;
   std::string id;
   Message message;
   Request request{*this};

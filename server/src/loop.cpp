@@ -14,7 +14,7 @@ Loop::Loop(Site& site, Driver& driver)
   if (site.options.access_log) access_log_.emplace(site.log);
 }
 
-void Loop::adopt(std::unique_ptr<Transport> transport, const PeerAddress& peer) {
+void Loop::adopt(std::unique_ptr<Transport> transport, const IpAddress& peer) {
   refresh_now();
   const Ref connection = make_ref<Connection>(*this, std::move(transport), peer);
   timeouts_.add(*connection);
@@ -106,12 +106,10 @@ void Loop::resume(const std::function<void()>& accept) {
   alarm_by(timeouts_.next_due());
 }
 
-bool Loop::close_longest_idle() {
-  // A connection that has been quiet for less than this is probably about to be used.
-  constexpr std::chrono::milliseconds least_idle(100);
-  Timeouts::Entry* entry = timeouts_.longest_idle(refresh_now(), least_idle);
-  if (entry != nullptr) connection_of(*entry)->retire();
-  return entry != nullptr;
+bool Loop::evict_one() {
+  const Ref<Connection> connection = eviction_.next(timeouts_, refresh_now());
+  if (connection) connection->evict();
+  return static_cast<bool>(connection);
 }
 
 void Loop::drain() {
@@ -126,6 +124,7 @@ void Loop::expire_drain() { for_each_connection(&Connection::on_drain_expired); 
 void Loop::close_all() {
   for_each_connection(&Connection::close);
   held_.clear();
+  eviction_.clear();
   turn();
   if (access_log_) access_log_->flush();
 }

@@ -13,6 +13,7 @@
 
 #include "access_log.hpp"
 #include "connection.hpp"
+#include "eviction.hpp"
 #include "site.hpp"
 #include "timeouts.hpp"
 #include "traffic.hpp"
@@ -39,12 +40,13 @@ class Loop {
   Loop(Site& site, Driver& driver);
 
   // For the driver. adopt() follows expect_connection().
-  void adopt(std::unique_ptr<Transport> transport, const PeerAddress& peer);
+  void adopt(std::unique_ptr<Transport> transport, const IpAddress& peer);
   void turn();
   void on_alarm();
   // Calls `accept` before it turns to the connections that waited, any of which may pause the loop again.
   void resume(const std::function<void()>& accept);
-  bool close_longest_idle();
+  // False if no connection can give way to a new one.
+  bool evict_one();
   void drain();
   void expire_drain();
   void close_all();
@@ -98,6 +100,7 @@ class Loop {
   std::atomic<bool> paused_ = false;
   bool draining_ = false;
   std::deque<Ref<Connection>> held_;
+  Eviction eviction_;
 
   Batch batch_;
   bool owes_flush_ = false;

@@ -6,6 +6,7 @@
 #include "exchange.hpp"
 #include "http/text.hpp"
 #include "http/url.hpp"
+#include "site.hpp"
 
 namespace spillway {
 namespace {
@@ -34,6 +35,11 @@ std::string_view form_body(const detail::Message& message) {
   throw HttpError({415, "unsupported_media_type", "the body must be application/x-www-form-urlencoded"});
 }
 
+Share share_to_change(const detail::Exchange& exchange, const std::string& setter) {
+  if (exchange.submitted_at() == Instant{}) return exchange.share();
+  throw std::logic_error(setter + " is for a before_queue check: this request has already been queued");
+}
+
 }  // namespace
 
 Method Request::method() const { return exchange_.message.method; }
@@ -44,6 +50,30 @@ std::string_view Request::body() const { return exchange_.message.body.view(); }
 std::span<const HeaderView> Request::headers() const { return exchange_.message.headers; }
 std::string Request::peer() const { return exchange_.peer.to_string(); }
 std::string_view Request::id() const { return exchange_.id; }
+
+std::string Request::client() const {
+  return exchange_.site().clients.address_of(exchange_.peer, exchange_.message).to_string();
+}
+std::string_view Request::scheme() const {
+  return exchange_.site().clients.scheme_of(exchange_.peer, exchange_.message);
+}
+std::string_view Request::protocol() const { return exchange_.message.is_http_1_1 ? "HTTP/1.1" : "HTTP/1.0"; }
+
+Priority Request::priority() const { return exchange_.share().priority; }
+
+void Request::set_priority(Priority priority) const {
+  Share share = share_to_change(exchange_, "set_priority");
+  share.priority = priority;
+  exchange_.set_share(share);
+}
+
+void Request::set_client(std::string_view name) const {
+  Share share = share_to_change(exchange_, "set_client");
+  if (name.empty()) return;
+  share.key = key_of(name);
+  share.subkey = 0;
+  exchange_.set_share(share);
+}
 
 std::stop_token Request::stop_token() const { return exchange_.stop_token(); }
 Instant Request::deadline() const { return exchange_.deadline(); }

@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -26,6 +27,9 @@ struct Route {
   std::size_t index = 0;
   std::string label{};  // "GET /items/{id}"
   std::vector<std::string> parameters{};
+
+  // Its Share::group. That of 0 is left to tasks which the application itself gives to a server's pool.
+  [[nodiscard]] std::uint16_t group() const { return static_cast<std::uint16_t>(index % UINT16_MAX + 1); }
 };
 
 // Finds a request's route, in a time that depends on the path and not on the number of routes.
@@ -47,6 +51,10 @@ class Router {
   [[nodiscard]] Match match(Method method, std::string_view path) const;
 
   [[nodiscard]] const std::deque<Route>& routes() const { return routes_; }
+  // Null if the group is no route's.
+  [[nodiscard]] const Route* route_of_group(std::size_t group) const {
+    return group > 0 && group <= routes_.size() ? &routes_[group - 1] : nullptr;
+  }
 
   // For an Allow header.
   static std::string list(Methods methods);

@@ -10,6 +10,7 @@
 
 #include "admin/admin.hpp"
 #include "drain.hpp"
+#include "overload_log.hpp"
 #include "settings/check.hpp"
 #include "spare_memory.hpp"
 
@@ -142,9 +143,17 @@ void Runtime::launch() {
 bool Runtime::watch_and_drain() {
   this_thread::set_name("drain");
   SpareMemory spare;
+  std::map<const void*, OverloadLog> overloads;
+  const auto look_at = [&](const std::string& kind, const auto& watched) {
+    OverloadLog& overload =
+        overloads.try_emplace(&watched, kind + watched.name(), site_.router, log_).first->second;
+    overload.look(watched.stats().overloaded, watched.group_stats(), Clock::now());
+  };
   while (!stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval)) {
     site_.budget.spares().free_if_unwanted();
     spare.look(site_.connections, site_.budget.used());
+    for (const auto& [name, pool] : pools_.all()) look_at("pool ", pool);
+    for (const Downstream& downstream : downstreams()) look_at("downstream ", downstream);
   }
 
   drain(site_, *port_, pools_, stop_requests_);

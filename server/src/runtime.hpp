@@ -62,7 +62,8 @@ class Runtime {
   void open_ports();
   // Starts the threads.
   void launch();
-  // On a thread of its own: gives back spare memory until it is asked to stop. False if a handler still runs.
+  // On a thread of its own: gives back spare memory and logs overloads until it is asked to stop. False if a
+  // handler still runs.
   bool watch_and_drain();
   // What that returned; true at once if it was never launched.
   bool await_stop();

@@ -7,6 +7,7 @@ namespace spillway::detail {
 
 Site::Site(ServerOptions settings, Log& server_log)
     : options(std::move(settings)),
+      clients(options),
       log(server_log),
       budget(options.max_buffered_bytes),
       cors_(options.cors) {}
@@ -16,6 +17,10 @@ std::optional<Response> Site::screen(Exchange& exchange) const {
   if (std::optional<Response> answer = cors_.preflight(message)) return answer;
   if (std::optional<Response> answer = find_route(exchange)) return answer;
   if (!ready.load(std::memory_order_relaxed)) return not_ready_reply();
+  Share share = clients.share_of(exchange.peer, message);
+  share.group = exchange.route->group();
+  share.priority = exchange.route->options.priority;
+  exchange.set_share(share);
   if (std::optional<Response> answer = run_checks(exchange)) return answer;
   if (const std::size_t limit = max_body_bytes(exchange.route); message.content_length > limit) {
     return problem(body_too_large(limit));

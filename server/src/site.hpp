@@ -9,6 +9,7 @@
 
 #include <spillway/server.hpp>
 
+#include "clients.hpp"
 #include "cors.hpp"
 #include "http/memory_budget.hpp"
 #include "log.hpp"
@@ -44,6 +45,7 @@ class Site {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   }
 
   const ServerOptions options;
+  const Clients clients;
   Log& log;
   Router router;
   SiteHooks hooks;

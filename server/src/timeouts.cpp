@@ -6,7 +6,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr bool is_idle(Wait wait) { return wait == Wait::first_request || wait == Wait::next_request; }
-constexpr bool can_pause(Wait wait) { return is_idle(wait) || wait == Wait::head; }
 
 // Long enough for the loop to read a request that is already on its way.
 constexpr Duration idle_while_draining = 50ms;
@@ -26,18 +25,18 @@ Timeouts::Timeouts(const ServerOptions& options) {
   allowance(Wait::hang_up) = 2s;
 }
 
-// For the waits that can pause, `since` is on a clock that stands still meanwhile.
+// While a request is awaited, `since` is on a clock that stands still during a pause.
 Instant Timeouts::restart(Entry& entry, Wait wait, Instant now) {
   remove(entry);
   entry.wait = wait;
-  entry.since = can_pause(wait) ? paused_at_.value_or(now) - paused_for_ : now;
+  entry.since = awaits_request(wait) ? paused_at_.value_or(now) - paused_for_ : now;
   add(entry);
   return due(entry);
 }
 
 Instant Timeouts::due(const Entry& entry) const {
   const Duration allowed = allowances_[static_cast<std::size_t>(entry.wait)];
-  if (!can_pause(entry.wait)) return expiry(entry.since, allowed);
+  if (!awaits_request(entry.wait)) return expiry(entry.since, allowed);
   const Instant since = entry.since + paused_for_;
   if (drain_began_ && is_idle(entry.wait)) return *drain_began_ + idle_while_draining;
   return paused_at_ ? never : expiry(since, allowed);
@@ -60,13 +59,10 @@ Instant Timeouts::next_due() const {
 
 Timeouts::Entry* Timeouts::overdue(Instant now) const { return next_due() <= now ? first_due() : nullptr; }
 
-Timeouts::Entry* Timeouts::longest_idle(Instant now, Duration least) const {
-  Entry* longest = nullptr;
-  for (const auto& entries : lists_) {
-    if (entries.empty() || !is_idle(entries.front().wait)) continue;
-    if (longest == nullptr || entries.front().since < longest->since) longest = &entries.front();
-  }
-  return longest != nullptr && longest->since + paused_for_ + least <= now ? longest : nullptr;
+std::size_t Timeouts::size() const {
+  std::size_t total = 0;
+  for (const auto& entries : lists_) total += entries.size();
+  return total;
 }
 
 void Timeouts::drain(Instant now) {

@@ -25,6 +25,11 @@ enum class Wait : std::uint8_t {
   hang_up,     // the client, to stop sending after our last reply
 };
 
+// Whether no request has been accepted from the client yet, or since the last reply.
+constexpr bool awaits_request(Wait wait) {
+  return wait == Wait::first_request || wait == Wait::next_request || wait == Wait::head;
+}
+
 // The clocks of all of a loop's connections. Those that wait for the same thing run out in the order in which
 // they began, so a list for each does what would take a heap, and idle connections cost no time at all.
 class Timeouts {
@@ -47,8 +52,11 @@ class Timeouts {
   [[nodiscard]] bool any(Wait wait) const { return !lists_[static_cast<std::size_t>(wait)].empty(); }
   [[nodiscard]] Instant next_due() const;
   [[nodiscard]] Entry* overdue(Instant now) const;
-  // The connection that has gone longest without a request, if that is at least `least`.
-  [[nodiscard]] Entry* longest_idle(Instant now, Duration least) const;
+  // Of an entry that awaits a request.
+  [[nodiscard]] Duration waited(const Entry& entry, Instant now) const {
+    return now - entry.since - paused_for_;
+  }
+  [[nodiscard]] std::size_t size() const;
 
   // While the loop starts no request, the time that clients take to send one does not count.
   void pause(Instant now) { paused_at_ = now; }

@@ -45,6 +45,8 @@ class Transport {
   // What the kernel holds in each direction.
   [[nodiscard]] virtual std::size_t unread() = 0;
   [[nodiscard]] virtual std::size_t undelivered() = 0;
+  // How long ago the last byte came, or else the connection was made.
+  [[nodiscard]] virtual Duration silence() = 0;
   // At the end of the input: how long after the last byte it came. Zero if the kernel cannot tell.
   [[nodiscard]] virtual Duration silence_before_end() = 0;
 

@@ -67,10 +67,11 @@ std::string inflated(std::string_view input) {
   return bytes;
 }
 
-std::string without_dates(std::string replies) {
-  constexpr std::string_view name = "\r\nDate: ";
-  for (std::size_t at = replies.find(name); at != std::string::npos; at = replies.find(name, at)) {
-    replies.erase(at, name.size() + std::string_view("Thu, 01 Jan 1970 00:00:00 GMT").size());
+std::string without_what_varies(std::string replies) {
+  for (const std::string_view name : {"\r\nDate: ", "\r\nRetry-After"}) {
+    for (std::size_t at = replies.find(name); at != std::string::npos; at = replies.find(name, at)) {
+      replies.erase(at, replies.find("\r\n", at + name.size()) - at);
+    }
   }
   return replies;
 }
@@ -112,7 +113,7 @@ void suffer_any_mishap(Stage& stage, Random& random) {
       }
       break;
     case 3:
-      site.crowded = !stage.loop.close_longest_idle();
+      site.crowded = !stage.loop.evict_one();
       break;
     default:
       stage.pass(1ms * (1UL << random() % 17));
@@ -129,7 +130,7 @@ std::string play_out(Stage& stage) {
   check(stage.wire.is_closed && site.connections == 0, "the connection ends", stage.wire.to_client);
   check(site.budget.used() == 0, "the budget is given back");
   site.draining = site.crowded = false;
-  return without_dates(std::move(stage.wire.to_client));
+  return without_what_varies(std::move(stage.wire.to_client));
 }
 
 void play(std::string_view input) {

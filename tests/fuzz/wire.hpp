@@ -90,6 +90,7 @@ class WireTransport final : public detail::Transport {
   void ask_for_more() override {}
   std::size_t unread() override { return wire_.to_server.size(); }
   std::size_t undelivered() override { return 0; }
+  Duration silence() override { return {}; }
   Duration silence_before_end() override { return {}; }
   void prepare_to_finish() override {}
   void finish_sending() override { wire_.has_finished = true; }

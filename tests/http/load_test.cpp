@@ -68,5 +68,29 @@ TEST_P(UnderLoad, AResetIsSeenEvenWhenNothingMoreIsBeingRead) {
   EXPECT_TRUE(eventually([&] { return server.pool("tasks/cancelled") == 3; }));
 }
 
+// Which of the two it is cannot be told from the end of the input alone.
+TEST_P(UnderLoad, AClientThatClosesSoonAfterItsRequestHasLeft) {
+  const Serving server = serve();
+  Client client = server.submit(endless);
+  let_pass(20ms);
+  client.close();
+  EXPECT_TRUE(eventually([&] { return server.pool("tasks/cancelled") == 1; }));
+}
+
+TEST_P(UnderLoad, AClientThatHalfClosesSoonAfterItsRequestsGetsItsReplies) {
+  const Serving server = serve();
+  // A round in which this thread took over 100 ms is a departure, and is tried again.
+  EXPECT_TRUE(eventually([&] {
+    Client client = sent(server.address(), request("GET", "/sleep?ms=150") + request("GET", "/hello"));
+    let_pass(20ms);
+    client.half_close();
+    const Reply first = client.read_reply();
+    if (first.status != 200) return false;
+    EXPECT_THAT(first.head, StartsWith("HTTP/1.1 200 OK\r\n"));
+    EXPECT_THAT(client.read_reply().head, StartsWith("HTTP/1.1 200 OK\r\n"));
+    return true;
+  }));
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -86,6 +86,28 @@ TEST_P(Survival, AtTheLimitTheLongestIdleMakesRoom) {
   busy.vanish();
 }
 
+TEST_P(Survival, AtTheLimitTheClientThatHoldsMostMakesRoom) {
+  const Serving server = serve({"--max-connections", "8", "--io-threads", "1", "--header-timeout", "0"});
+  const std::string head = request("GET", "/hello");
+  Client idle(server.address().from(2));
+  idle.get("/hello");
+  Client slow = sent(server.address().from(3), head.substr(0, 10));
+  std::vector<Client> many;
+  while (many.size() < 6) many.push_back(sent(server.address(), head.substr(0, 10)));
+  EXPECT_EQ(get(server.address().from(4), "/hello").status, 200);
+  EXPECT_EQ(last_verdict(many[0]), "408 header_timeout");
+  EXPECT_EQ(idle.get("/hello").status, 200);
+  EXPECT_EQ(slow.ask(head.substr(10)).status, 200);
+}
+
+TEST(Backlog, HalfSentHeadsInItDoNotKeepAnotherClientOut) {
+  raise_descriptor_limit();
+  const Serving server({"--max-connections", "16", "--header-timeout", "0"});
+  std::vector<Client> many;
+  while (many.size() < 600) many.push_back(sent(server.address(), "GET /hel"));
+  EXPECT_EQ(get(server.address().from(2), "/hello").status, 200);
+}
+
 TEST_P(Survival, AtTheLimitABusyConnectionGivesUpItsPlaceWithItsReply) {
   const Serving server = serve({"--max-connections", "1"});
   Client busy = sent(server.address(), upload_head(1));

@@ -107,19 +107,19 @@ TEST(Abandon, DropsAQueuedTaskAndStopsARunningOne) {
   EXPECT_EQ(running->await_verdict(), (Verdict{Outcome::cancelled, Cause::abandoned, true}));
 }
 
-// The order turns for half of the lost task's wait. A round that this thread is too slow for proves nothing,
+// The order turns for half of a lost task's wait. A round that this thread is too slow for proves nothing,
 // and is tried again with a longer wait.
-TEST(Abandon, ALostTaskTurnsTheOrder) {
+TEST(Abandon, ThreeLostTasksTurnTheOrder) {
   Duration wait = 10ms;
   ASSERT_TRUE(eventually([&] {
     const Gate gate;
     Executor pool({.max = 1}, {.timings = true});
     pool.execute(gate);
-    const auto lost = pool.submit(nothing);
+    const std::array lost{pool.submit(nothing), pool.submit(nothing), pool.submit(nothing)};
     const auto older = pool.submit(nothing);
     auto newer = pool.submit([&] { return std::pair(pool.stats().newest_first, !older.ready()); });
-    std::ignore = lost.wait_for(wait *= 2);
-    lost.abandon();
+    std::ignore = lost[0].wait_for(wait *= 2);
+    for (const Future<void>& future : lost) future.abandon();
     gate.open();
     const auto [turned, overtook] = newer.get();
     EXPECT_TRUE(overtook || !turned);
@@ -144,28 +144,6 @@ TEST(Stuck, ATaskIsReportedOnceAndCountedWhileItRuns) {
   EXPECT_EQ(pool.stats().stuck, 0U);
   EXPECT_EQ(probe->verdict.outcome, Outcome::completed);
   EXPECT_THAT(reports.entries(), ElementsAre("probe"));
-}
-
-TEST(AutomaticLimit, HoldsTasksBackUntilItIsTurnedOff) {
-  const Gate gate;
-  Executor pool({.max = 1, .limit = Limit::automatic});
-  pool.reconfigure({.max = 4, .prestart = true});
-  offer_copies(pool, 3, gate);
-  EXPECT_EQ(pool.stats().concurrency_limit, 1U);
-  EXPECT_EQ(counts(pool), (Counts{4, 1, 2}));
-  pool.reconfigure({.limit = Limit::fixed});
-  EXPECT_TRUE(gate.reached_by(3));
-  gate.open();
-}
-
-TEST(AutomaticLimit, ClimbsToMaxForTasksThatSleep) {
-  Executor pool({.max = 1, .queue = 64, .limit = Limit::automatic});
-  pool.reconfigure({.max = 8});
-  EXPECT_TRUE(eventually([&] {
-    while (pool.try_execute([] { std::this_thread::sleep_for(5ms); })) {
-    }
-    return pool.stats().peak_active == 8;
-  }));
 }
 
 }  // namespace

@@ -116,14 +116,14 @@ struct LineAfterALoss {
   std::vector<std::string> served;
 };
 
-// Three wait for one place, and the first of them leaves after `wait`. `changes` come while they wait.
+// Five wait for one place, and the first three leave after `wait`. `changes` come while they wait.
 LineAfterALoss lose_a_waiter(Order order, Duration wait, const DownstreamChanges& changes = {}) {
   Journal journal;
   Downstream db({.capacity = 1, .timeout = 0s, .order = order});
   std::optional held = db.acquire();
   Executor pool;
   std::vector<Future<void>> waiters;
-  for (const char* name : {"lost", "older", "newer"}) {
+  for (const char* name : {"lost", "lost", "lost", "older", "newer"}) {
     waiters.push_back(pool.submit([&, name](const std::stop_token& stop) {
       const auto place = db.acquire(stop);
       journal.add(name);
@@ -132,15 +132,15 @@ LineAfterALoss lose_a_waiter(Order order, Duration wait, const DownstreamChanges
   }
   db.reconfigure(changes);
   std::ignore = waiters[0].wait_for(wait);
-  waiters[0].abandon();
-  waiters[0].wait();
+  for (int index = 0; index < 3; ++index) waiters[index].abandon();
+  EXPECT_TRUE(has_waiters(db, 2));
   held.reset();
   const bool turned = db.stats().newest_first;
   drain(pool);
   return {turned, journal.entries()};
 }
 
-TEST(Downstream, ALostWaiterTurnsTheAdaptiveOrder) {
+TEST(Downstream, LostWaitersTurnTheAdaptiveOrder) {
   LineAfterALoss line;
   Duration wait = 10ms;  // grows until this thread acts within half of it
   ASSERT_TRUE(eventually([&] { return (line = lose_a_waiter(Order::adaptive, wait *= 2)).turned; }));

@@ -1,15 +1,11 @@
-#include "ledger.hpp"
 #include "pool/dice.hpp"
-#include "pool/fixtures.hpp"
+#include "pool/ledger_fixture.hpp"
 
 namespace spillway::test {
 namespace {
 
 using detail::Destination;
-using detail::Ledger;
 using detail::Notice;
-
-constexpr Instant start = Instant{} + 1h;
 
 template <class Visitor>
 void for_each_small_pool(Visitor visit) {
@@ -51,24 +47,6 @@ TEST(AdmissionRules, KeepEveryBoundAndWasteNoRoom) {
   });
 }
 
-TEST(AdaptiveOrder, TurnsForHalfOfTheLostWait) {
-  detail::AdaptiveOrder order;
-  EXPECT_FALSE(order.newest_first(Order::adaptive, start));
-  order.note_loss(start, 1s);
-  order.note_loss(start + 100ms, 10ms);
-  EXPECT_TRUE(order.newest_first(Order::adaptive, start + 499ms));
-  EXPECT_FALSE(order.newest_first(Order::adaptive, start + 500ms));
-  EXPECT_FALSE(order.newest_first(Order::fifo, start));
-}
-
-TEST(AdaptiveOrder, DoesNotBlameTheLineForSlowService) {
-  detail::AdaptiveOrder order;
-  order.note_loss(start, 400ms, 600ms);
-  EXPECT_FALSE(order.newest_first(Order::adaptive, start));
-  order.note_loss(start, 600ms, 400ms);
-  EXPECT_TRUE(order.newest_first(Order::adaptive, start));
-}
-
 TEST(DueHeap, AgreesWithAPlainSearch) {
   Dice dice(1);
   std::vector<Probe> tasks(200);
@@ -93,35 +71,6 @@ TEST(DueHeap, AgreesWithAPlainSearch) {
   }
 }
 
-class LedgerRules : public testing::Test {
- protected:
-  void TearDown() override {
-    std::ignore = ledger.interrupt_all(Cause::shut_down, start);
-    for (const TaskRef& task : started) std::ignore = ledger.finish(*task, true, start + 1h);
-    EXPECT_TRUE(ledger.empty());
-    EXPECT_EQ(ledger.next_due(), never);
-  }
-
-  void set(const PoolOptions& options) { ledger.change_settings(resolve(options), start); }
-
-  Task& queue_at(Duration time) {
-    Task& task = ledger.open(make_ref<Probe>(), start + time);
-    ledger.enqueue(task);
-    return task;
-  }
-
-  void start_at(Duration time, Task& task) {
-    ledger.start_on_worker(task, start + time);
-    started.emplace_back(task);
-  }
-
-  Notice::Kind due_at(Duration time) { return ledger.take_due(start + time).kind; }
-  PoolStats stats_at(Duration time) const { return ledger.stats(start + time); }
-
-  Ledger ledger{{}, true};
-  std::vector<TaskRef> started;
-};
-
 TEST_F(LedgerRules, TheQueueTimeoutFiresOnTheDot) {
   set({.queue_timeout = 5s});
   const Task* const task = &queue_at(1s);
@@ -135,7 +84,7 @@ TEST_F(LedgerRules, TheQueueTimeoutFiresOnTheDot) {
 
 TEST_F(LedgerRules, APromisedTaskIsSparedTheQueueTimeoutButNotItsDeadline) {
   set({.queue_timeout = 5s, .request_timeout = 30s});
-  ledger.promise(queue_at(0s));
+  ledger.promise(queue_at(0s), start);
   EXPECT_EQ(due_at(29s), Notice::Kind::none);
   EXPECT_EQ(due_at(30s), Notice::Kind::settle);
 }
@@ -184,43 +133,6 @@ TEST_F(LedgerRules, BeingToldToStopOutranksFailing) {
   EXPECT_TRUE(ledger.interrupt(task, Cause::timed_out, start));
   EXPECT_FALSE(ledger.interrupt(task, Cause::cancelled, start));
   EXPECT_EQ(ledger.finish(task, false, start).verdict, (Verdict{Outcome::expired, Cause::timed_out, true}));
-}
-
-TEST_F(LedgerRules, OnlyLossesTurnTheOrder) {
-  const Task* const oldest = &queue_at(0s);
-  std::ignore = ledger.interrupt(queue_at(0s), Cause::cancelled, start + 1s);
-  std::ignore = ledger.drop(queue_at(0s), Outcome::discarded, Cause::pool_full);
-  Task& lost = queue_at(0s);
-  const Task* const newest = &queue_at(1s);
-  EXPECT_EQ(&ledger.next_queued(start + 1s), oldest);
-  std::ignore = ledger.interrupt(lost, Cause::abandoned, start + 1s);
-  EXPECT_EQ(&ledger.next_queued(start + 1499ms), newest);
-  EXPECT_EQ(&ledger.next_queued(start + 1500ms), oldest);
-}
-
-TEST_F(LedgerRules, ARunningTaskIsALossOnlyIfItWaitedLongerThanItRan) {
-  start_at(100ms, queue_at(0s));
-  start_at(900ms, queue_at(0s));
-  std::ignore = ledger.interrupt(*started[0], Cause::abandoned, start + 1s);
-  EXPECT_FALSE(stats_at(1s).newest_first);
-  std::ignore = ledger.interrupt(*started[1], Cause::abandoned, start + 1s);
-  EXPECT_TRUE(stats_at(1s).newest_first);
-}
-
-TEST_F(LedgerRules, ALongTaskCannotHoldAnAutomaticLimitShut) {
-  set({.max = 1, .limit = Limit::automatic});
-  set({.max = 8, .limit = Limit::automatic, .queue_timeout = 1s});
-  Task& long_task = queue_at(0s);
-  ledger.start_on_worker(long_task, start);
-  queue_at(1s);
-  queue_at(1s);
-  start_at(2s, queue_at(1500ms));
-  EXPECT_EQ(stats_at(1s).concurrency_limit, 1U);
-  EXPECT_EQ(due_at(2s), Notice::Kind::settle);
-  EXPECT_EQ(due_at(2s), Notice::Kind::settle);
-  EXPECT_EQ(stats_at(2s).concurrency_limit, 2U) << "one stall exempts one task";
-  std::ignore = ledger.finish(long_task, true, start + 3s);
-  EXPECT_EQ(stats_at(3s).concurrency_limit, 1U);
 }
 
 }  // namespace

@@ -68,6 +68,11 @@ class Meddler {
     probes.push_back(make_ref<Probe>(dice_.pick<std::function<void()>>(
         {nothing, nothing, [] { throw 0; }, [] { std::this_thread::sleep_for(20us); }})));
     if (dice_.one_in(10)) probes.back()->set_deadline(Clock::now() + dice_.below(200) * 1us);
+    if (dice_.one_in(2)) {
+      probes.back()->set_share({.key = dice_.below(3),
+                                .group = dice_.pick<std::uint16_t>({0, 1}),
+                                .priority = dice_.pick({Priority::low, Priority::normal, Priority::normal})});
+    }
     return probes.back();
   }
 
@@ -89,7 +94,7 @@ class Meddler {
     EXPECT_LE(stats.peak_queued, resizes_ ? unbounded : stats.settings.queue);
     if (stats.queued == 0) return;
     EXPECT_GT(stats.workers, 0U);
-    EXPECT_GE(stats.active, std::min(stats.workers, stats.concurrency_limit))
+    EXPECT_GE(stats.active + stats.reserved, std::min(stats.workers, stats.concurrency_limit))
         << "a task waits, a worker idles";
   }
 

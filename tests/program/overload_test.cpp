@@ -107,14 +107,15 @@ TEST(Leaving, AClientThatHalfClosesAtOnceGetsItsReplies) {
   EXPECT_TRUE(client.is_closed_next());
 }
 
-// Loses one request after a long wait, and then says which of two waiting ones got the worker.
+// Loses three requests after a long wait, and then says which of two waiting ones got the worker.
 std::string served_first_after_a_loss(const std::string& order) {
   const Serving server({"--max", "1", "--order", order, "--queue-timeout", "0"});
   Client blocker = server.submit(endless);
-  Client lost = server.submit("/hello");
-  std::array waiting{server.submit("/db?ms=60000"), server.submit(endless)};
+  std::vector<Client> lost;
+  while (lost.size() < 3) lost.push_back(server.submit(endless));
+  std::array waiting{server.submit(endless), server.submit(endless)};
   std::this_thread::sleep_for(2s);  // the order then turns for at least half of this
-  lost.vanish();
+  vanish_all(lost);
   EXPECT_TRUE(eventually([&] { return server.pool("queued") == 2; }));
   blocker.vanish();
   EXPECT_TRUE(eventually([&] { return server.pool("queued") == 1; }));
@@ -124,10 +125,26 @@ std::string served_first_after_a_loss(const std::string& order) {
   return verdict == "504 stopped" ? "oldest" : "newest";
 }
 
-TEST(Order, AdaptiveServesTheNewestOnceARequestIsLost) {
+TEST(Order, AdaptiveServesTheNewestOnceRequestsAreLost) {
   EXPECT_EQ(served_first_after_a_loss("adaptive"), "newest");
 }
 TEST(Order, FifoNeverTurns) { EXPECT_EQ(served_first_after_a_loss("fifo"), "oldest"); }
+
+TEST(Order, OneLossIsNoOverload) {
+  const Serving server({"--max", "1", "--queue-timeout", "0"});
+  Client running = server.submit(endless);
+  Client lost = server.submit(endless);
+  std::vector<Client> waiting;
+  while (waiting.size() < 4) waiting.push_back(server.submit(endless));
+  std::this_thread::sleep_for(1s);  // a turn would last half of this
+  lost.vanish();
+  ASSERT_TRUE(eventually([&] { return server.pool("queued") == 4; }));
+  running.vanish();
+  ASSERT_TRUE(eventually([&] { return server.pool("queued") == 3; }));
+  waiting[0].half_close();
+  EXPECT_EQ(waiting[0].read_reply().verdict(), "504 stopped");
+  vanish_all(waiting);
+}
 
 TEST(Order, RejectionsAloneDoNotTurnIt) {
   const Serving server({"--max", "1", "--queue", "1"});

@@ -37,7 +37,7 @@ TEST(SevenRequests, AbortRejectsTheSeventhAndKeepsItsConnection) {
   Client seventh(full.server.port());
   const Reply refusal = seventh.get(endless);
   EXPECT_EQ(refusal.verdict(), "503 rejected");
-  EXPECT_EQ(refusal.header("retry-after"), "1");
+  EXPECT_THAT(refusal.header("retry-after"), testing::AnyOf("1", "2", "3", "4"));
   EXPECT_EQ(full.server.metric(R"(spillway_pool_active_workers{pool="default"})"), 4);
   EXPECT_EQ(full.server.metric(R"(spillway_pool_queue_size{pool="default"})"), 2);
   EXPECT_EQ(full.rejections("abort"), 1);

@@ -59,6 +59,10 @@ Client::Client(const Address& address) : descriptor_(socket(AF_INET, SOCK_STREAM
     set_option(descriptor_, SOL_SOCKET, SO_SNDTIMEO, timeout);
     set_option(descriptor_, IPPROTO_TCP, TCP_NODELAY, 1);
     if (address.receive_buffer > 0) set_option(descriptor_, SOL_SOCKET, SO_RCVBUF, address.receive_buffer);
+    const sockaddr_in own{AF_INET, 0, {htonl(INADDR_LOOPBACK - 1 + address.source)}, {}};
+    if (address.source != 1 && bind(descriptor_, reinterpret_cast<const sockaddr*>(&own), sizeof own) != 0) {
+      fail_call("bind");
+    }
     const sockaddr_in peer{AF_INET, htons(address.port), {htonl(INADDR_LOOPBACK)}, {}};
     if (connect(descriptor_, reinterpret_cast<const sockaddr*>(&peer), sizeof peer) != 0) {
       fail_call("connect");

@@ -18,8 +18,16 @@ enum class Scheme : std::uint8_t { http, https };
 struct Address {
   Address(std::uint16_t number = 0, Scheme spoken = Scheme::http) : port(number), scheme(spoken) {}
 
+  // As another client: from 127.0.0.`host`.
+  [[nodiscard]] Address from(std::uint8_t host) const {
+    Address other = *this;
+    other.source = host;
+    return other;
+  }
+
   std::uint16_t port;
   Scheme scheme;
+  std::uint8_t source = 1;
   int tls_version = 0;     // as for TlsSession
   int receive_buffer = 0;  // in place of the kernel's, which grows to many megabytes
 };

@@ -1,17 +1,20 @@
-"""What does overload cost the server: memory, the admin port's speed, CPU time for refusals?"""
+"""What does overload cost the server: memory, the admin port's speed, CPU time for refusals, connections?"""
 
+import socket
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from harness import wrk
-from harness.open_loop import play
-from harness.process import Process
+from harness.open_loop import play, poisson
+from harness.outcomes import served_share
+from harness.process import HOST, Process
 from harness.project import BenchError
 from harness.servers import DEFAULT_WORKERS, SPILLWAY, occupied_spillway
 from harness.stats import interleave, ratio, spread
 
 from suites.overload.trial import Trial
-from suites.overload.workload import CAPACITY, SETTLE_S, WORKERS, offer
+from suites.overload.workload import CAPACITY, LIGHT, SETTLE_S, WORKERS, offer
 
 _ADMIN_PATHS = ("/metrics", "/healthz", "/readyz")
 
@@ -74,3 +77,13 @@ def _refusal_cpu_us() -> float:
     if run.served or not run.refused:
         raise BenchError(f"a full server served {run.served} requests and refused {run.refused}")
     return run.server_cpu_s * 1e6 / run.refused
+
+
+def half_sent_heads(trial: Trial) -> None:
+    """One client has sent half a head on each of 600 connections, of which the server takes 64 at a time."""
+    with SPILLWAY.start(DEFAULT_WORKERS, "--max-connections", "64") as server, ExitStack() as held:
+        for _ in range(600):
+            held.enter_context(socket.create_connection((HOST, server.port))).sendall(b"GET /hel")
+        outcomes = play(server, poisson("/hello", 100, 0, 2, LIGHT))
+    trial.at_least("another client's requests served", served_share(outcomes), 1, "{:.1%}")
+    trial.at_most("their longest wait", max(each.latency for each in outcomes) * 1e3, 500, "{:.0f} ms")

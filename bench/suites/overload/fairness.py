@@ -5,7 +5,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import wrk
-from harness.open_loop import PATIENCE_S, burst, play, poisson
+from harness.open_loop import PATIENCE_S, Arrival, Client, burst, play, poisson
 from harness.outcomes import overtaken, unserved
 from harness.servers import DEFAULT_WORKERS, SPILLWAY
 
@@ -39,7 +39,7 @@ def own_pool(trial: Trial) -> None:
 def busy(trial: Trial) -> None:
     """wrk's requests wait about 250 ms. Visitors leave after 150 ms, which looks like an overload."""
     with SPILLWAY.start(WORKERS) as server, ThreadPoolExecutor() as background:
-        visits = background.submit(play, server, poisson(TASK, 20, 0, trial.seconds), patience_s=0.15)
+        visits = background.submit(play, server, poisson(TASK, 20, 0, trial.seconds, Client(patience_s=0.15)))
         run = wrk.run(server, TASK, connections=200, seconds=trial.seconds, by_connection=True)
         trial.measure(visits.result(), 0, trial.seconds, "visitors")
     trial.raw["wrk"] = run
@@ -55,3 +55,14 @@ def sudden_burst(trial: Trial) -> None:
     with SPILLWAY.start(DEFAULT_WORKERS) as server:
         outcomes = play(server, burst("/sleep?ms=40", 1000))
     trial.at_least("requests served", len(outcomes) - unserved(outcomes), len(outcomes))
+
+
+def one_loss(trial: Trial) -> None:
+    """While the only worker is busy, four requests queue up behind one whose client then leaves."""
+    patient = Client(1, patience_s=5)
+    waiting = [Arrival(0.1 + number / 20, TASK, patient) for number in range(4)]
+    with SPILLWAY.start(1) as server:
+        holder, leaver = Arrival(0, "/sleep?ms=1200", patient), Arrival(0.05, TASK, Client(1))
+        outcomes = play(server, [holder, leaver], waiting)
+    trial.at_most("requests not served, the one that left included", unserved(outcomes), 1)
+    trial.at_most("requests overtaken", overtaken(outcomes[2:], 0), 0)

@@ -1,8 +1,10 @@
 """Does the server keep doing useful work at its capacity, whatever limits that capacity?"""
 
-from harness.open_loop import play, poisson
+from http import HTTPStatus
+
+from harness.open_loop import CROWD, Client, play, poisson
 from harness.outcomes import recovery_time
-from harness.servers import SPILLWAY
+from harness.servers import DEFAULT_WORKERS, SPILLWAY
 
 from suites.overload.trial import Trial
 from suites.overload.workload import (
@@ -11,8 +13,10 @@ from suites.overload.workload import (
     SETTLE_S,
     SLOW_CAPACITY,
     SLOW_TASK,
+    TASK,
     TASK_MS,
     WORKERS,
+    clients,
     offer,
 )
 
@@ -63,7 +67,7 @@ def auto_limit(trial: Trial) -> None:
     switch = settled + trial.seconds
     end = switch + settled + trial.seconds
     limits: dict[float, float] = {}
-    with SPILLWAY.start(workers, "--limit", "auto") as server:
+    with SPILLWAY.start(workers) as server:
         outcomes = play(
             server,
             poisson(f"/cpu?ms={cpu_ms}", 3 * cpu_capacity, 0, switch),
@@ -72,7 +76,63 @@ def auto_limit(trial: Trial) -> None:
         )
     trial.raw["limit_by_time"] = limits
     trial.expect_goodput(trial.measure(outcomes, settled, switch, "/cpu"), cpu_capacity, 0.85)
-    trial.measure(outcomes, switch + settled, end, "/sleep")
-    before = [limit for now, limit in limits.items() if now < switch][-1]
-    highest = max(limit for now, limit in limits.items() if now > switch + 1)
-    trial.at_least(f"limit with /sleep, from {before:.0f} with /cpu", highest, workers)
+    trial.expect_goodput(trial.measure(outcomes, switch + settled, end, "/sleep"), sleep_capacity, 0.95)
+
+
+def computing(task_ms: int, patience_s: float, trial: Trial) -> None:
+    """Three times what the server's one core can do. It is measured from 5 s after the onset."""
+    capacity, settled = 1000 / task_ms, 5
+    end = settled + trial.seconds
+    with SPILLWAY.start(DEFAULT_WORKERS) as server:
+        outcomes = play(
+            server, poisson(f"/cpu?ms={task_ms}", 3 * capacity, 0, end, Client(CROWD, patience_s))
+        )
+    trial.expect_goodput(trial.measure(outcomes, settled, end), capacity, 0.90)
+
+
+def impatient(task_ms: int, client: Client, trial: Trial) -> None:
+    capacity, end = WORKERS * 1000 / task_ms, SETTLE_S + trial.seconds
+    with SPILLWAY.start(WORKERS) as server:
+        outcomes = play(server, poisson(f"/sleep?ms={task_ms}", 2 * capacity, 0, end, client))
+    trial.expect_goodput(trial.measure(outcomes, SETTLE_S, end), capacity, 0.95)
+
+
+def silent(trial: Trial) -> None:
+    """Clients give up and never close. It is measured from the first 503 on."""
+    end = SETTLE_S + trial.seconds
+    with SPILLWAY.start(WORKERS) as server:
+        outcomes = play(server, poisson(TASK, 2 * CAPACITY, 0, end, Client(1, closes=False)))
+    first_refusal = min(each.ended for each in outcomes if each.status == HTTPStatus.SERVICE_UNAVAILABLE)
+    trial.expect_goodput(trial.measure(outcomes, first_refusal, end), CAPACITY, 0.95)
+
+
+def long_tasks(trial: Trial) -> None:
+    """A request that has waited for 300 ms can no longer end in time."""
+    capacity, end = DEFAULT_WORKERS / 0.7, SETTLE_S + trial.seconds
+    with SPILLWAY.start(DEFAULT_WORKERS) as server:
+        outcomes = play(server, poisson("/sleep?ms=700", 1.2 * capacity, 0, end))
+    trial.expect_goodput(trial.measure(outcomes, SETTLE_S, end), capacity, 0.90)
+
+
+def equal_clients(trial: Trial) -> None:
+    end = SETTLE_S + trial.seconds
+    with SPILLWAY.start(WORKERS) as server:
+        measured = trial.measure(
+            play(server, poisson(TASK, 2 * CAPACITY, 0, end, *clients(300))), SETTLE_S, end
+        )
+    trial.expect_goodput(measured, CAPACITY, 0.95)
+    trial.at_most("p99 of served requests", measured.p99_ms, 4 * TASK_MS, "{:.1f} ms")
+
+
+def retry_storm(trial: Trial) -> None:
+    """Every client retries three times, at once. The load is 0.7×, but 3× for five seconds."""
+    client, spike_from, spike_until, end = Client(retries=3), 2, 7, 14
+    with SPILLWAY.start(WORKERS) as server:
+        outcomes = play(
+            server,
+            poisson(TASK, 0.7 * CAPACITY, 0, end, client),
+            poisson(TASK, 2.3 * CAPACITY, spike_from, spike_until, client),
+        )
+    trial.expect_goodput(trial.measure(outcomes, spike_from, spike_until), CAPACITY, 0.95)
+    recovery_s = recovery_time(outcomes, spike_until, _NORMAL_LATENCY_MS / 1e3)
+    trial.at_most("all served at normal latency after", recovery_s, 3, "{:.2f} s")

@@ -1,22 +1,36 @@
-"""Offers more load than the server can take, from clients that leave after 1 s, and measures the goodput."""
+"""Offers more load than the server can take, and measures the goodput and who gets it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from harness import command, open_loop
+from harness.open_loop import CROWD, Client
 from harness.outcomes import Window
 from harness.project import progress
 from harness.report import Goal, Report
 from harness.servers import SERVERS, SPILLWAY
 from harness.table import Table
 
-from suites.overload import cost, fairness, goodput, peers
+from suites.overload import cost, fairness, goodput, mixes, peers
 from suites.overload.trial import Trial
 from suites.overload.workload import OVERLOADS, TASK
 
 CASES: dict[str, Callable[[Trial], None]] = {
     **{f"sleep-{load}x": partial(goodput.steady, TASK, load) for load in OVERLOADS},
     **{f"stubborn-{load}x": partial(goodput.steady, f"{TASK}&stubborn=true", load) for load in OVERLOADS},
+    "cpu-50ms": partial(goodput.computing, 50, 1),
+    "cpu-10ms": partial(goodput.computing, 10, 0.5),
+    "patience-80ms": partial(goodput.impatient, 20, Client(1, 0.08)),
+    "patience-40ms": partial(goodput.impatient, 20, Client(CROWD, 0.04)),
+    "patience-10ms": partial(goodput.impatient, 5, Client(CROWD, 0.01)),
+    "silent": goodput.silent,
+    "long-tasks": goodput.long_tasks,
+    "equal-clients": goodput.equal_clients,
+    "retry-storm": goodput.retry_storm,
+    **{name: partial(mixes.judge, mix) for name, mix in mixes.MIXES.items()},
+    "many-connections": mixes.many_connections,
+    "half-sent-heads": cost.half_sent_heads,
+    "one-loss": fairness.one_loss,
     "calm": fairness.calm,
     "slowdown": goodput.slowdown,
     "downstream": goodput.downstream,
@@ -43,6 +57,8 @@ def run(cases: Sequence[str], servers: Sequence[str], seconds: int) -> Report:
         report.tables.append(_table(windows))
 
     measured = [*windows.values(), *(peers.compare(servers, report) if servers else [])]
+    if servers:
+        mixes.compare([name for name in servers if name in SERVERS], report)
     if measured:
         # A generator that falls behind offers less than it claims.
         lag_ms = max(each.lag_p99_ms for each in measured)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.open_loop import Arrival, poisson
+from harness.open_loop import Arrival, Client, poisson
 
 WORKERS = 16
 TASK_MS = 20
@@ -18,6 +18,13 @@ SLOW_CAPACITY = CAPACITY / SLOWDOWN
 
 # An overload begins by filling the queue, in about a second. Steady figures are taken after that.
 SETTLE_S = 3
+
+
+HEAVY, LIGHT = Client(1), Client(1000)
+
+
+def clients(count: int) -> list[Client]:
+    return [Client(number + 1) for number in range(count)]
 
 
 def offer(load: float, start: float, end: float, path: str = TASK) -> Iterator[Arrival]:

@@ -7,8 +7,9 @@
 #include <stdexcept>
 #include <stop_token>
 #include <string>
-#include <thread>
+#include <vector>
 
+#include <spillway/group_stats.hpp>
 #include <spillway/histogram.hpp>
 #include <spillway/pool_options.hpp>
 
@@ -34,7 +35,8 @@ struct DownstreamStats {
   std::size_t in_use = 0;
   std::size_t peak_in_use = 0;
   std::size_t waiters = 0;
-  bool newest_first = false;  // the adaptive order has turned
+  bool overloaded = false;    // several waiters were lost in the last few seconds
+  bool newest_first = false;  // the adaptive order has turned, for some or all of the waiters
   std::uint64_t timeouts = 0;
   Histogram wait_time;  // of those that got a place
   Histogram hold_time;
@@ -53,8 +55,11 @@ class Stopped : public std::runtime_error {
 };
 
 // A semaphore in front of something that serves only so many at once, such as a database.
+// Under contention it is shared out as a pool is, by the Share of the task that each waiter is running.
 // Any thread may call it. It must outlive its places.
 class Downstream {
+  struct Claim;
+
  public:
   // The right to use the downstream, until it is destroyed. It may be moved to another thread.
   class [[nodiscard]] Place {
@@ -67,17 +72,12 @@ class Downstream {
     friend class Downstream;
 
     struct Return {
-      Instant asked_at;
-      Instant granted_at;
-      std::thread::id holder;
-      std::stop_token stop;
-
-      void operator()(Downstream* owner) const noexcept;
+      void operator()(Claim* claim) const noexcept;
     };
 
-    Place(Downstream& owner, Return how) : owner_(&owner, std::move(how)) {}
+    explicit Place(std::unique_ptr<Claim> claim);
 
-    std::unique_ptr<Downstream, Return> owner_;
+    std::unique_ptr<Claim, Return> claim_;
   };
 
   // Throws std::invalid_argument for a capacity of 0 or a negative timeout.
@@ -98,6 +98,8 @@ class Downstream {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] DownstreamStats stats() const;
+  // Of each group that has asked for a place, in the order of their numbers.
+  [[nodiscard]] std::vector<GroupStats> group_stats() const;
 
  private:
   class Line;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <spillway/future.hpp>
+#include <spillway/group_stats.hpp>
 #include <spillway/pool_options.hpp>
 #include <spillway/pool_setup.hpp>
 #include <spillway/pool_stats.hpp>
@@ -48,29 +49,54 @@ class Executor {
   // waits is dropped, and one that runs has its stop token set.
   template <TaskFunction Function>
   void execute(Function&& function, Instant deadline = never) {
-    throw_if_refused(offer(make_task<detail::FunctionTask>(std::forward<Function>(function), deadline)));
+    execute(std::forward<Function>(function), Share{}, deadline);
   }
 
   // execute(), but returns false where the task was rejected or discarded.
   template <TaskFunction Function>
   [[nodiscard]] bool try_execute(Function&& function, Instant deadline = never) {
-    const Admission admission =
-        offer(make_task<detail::FunctionTask>(std::forward<Function>(function), deadline));
-    return admission == Admission::accepted || admission == Admission::caller_runs;
+    return try_execute(std::forward<Function>(function), Share{}, deadline);
   }
 
   // execute(), with a future for the result.
   template <TaskFunction Function>
   Future<detail::ResultOf<Function>> submit(Function&& function, Instant deadline = never) {
-    auto task = make_task<detail::FutureTask>(std::forward<Function>(function), deadline);
-    throw_if_refused(offer(task));
-    return {std::move(task), engine_};
+    return submit(std::forward<Function>(function), Share{}, deadline);
   }
 
   // submit(), but it is the future that throws Rejected.
   template <TaskFunction Function>
   [[nodiscard]] Future<detail::ResultOf<Function>> try_submit(Function&& function, Instant deadline = never) {
-    auto task = make_task<detail::FutureTask>(std::forward<Function>(function), deadline);
+    return try_submit(std::forward<Function>(function), Share{}, deadline);
+  }
+
+  // The same four, for a task that says whose share of the pool it uses. If it has a key, it may be dropped
+  // from a full queue after it was accepted, to make room for another's task.
+  template <TaskFunction Function>
+  void execute(Function&& function, const Share& share, Instant deadline = never) {
+    throw_if_refused(
+        offer(make_task<detail::FunctionTask>(std::forward<Function>(function), share, deadline)));
+  }
+
+  template <TaskFunction Function>
+  [[nodiscard]] bool try_execute(Function&& function, const Share& share, Instant deadline = never) {
+    const Admission admission =
+        offer(make_task<detail::FunctionTask>(std::forward<Function>(function), share, deadline));
+    return admission == Admission::accepted || admission == Admission::caller_runs;
+  }
+
+  template <TaskFunction Function>
+  Future<detail::ResultOf<Function>> submit(Function&& function, const Share& share,
+                                            Instant deadline = never) {
+    auto task = make_task<detail::FutureTask>(std::forward<Function>(function), share, deadline);
+    throw_if_refused(offer(task));
+    return {std::move(task), engine_};
+  }
+
+  template <TaskFunction Function>
+  [[nodiscard]] Future<detail::ResultOf<Function>> try_submit(Function&& function, const Share& share,
+                                                              Instant deadline = never) {
+    auto task = make_task<detail::FutureTask>(std::forward<Function>(function), share, deadline);
     offer(task);
     return {std::move(task), engine_};
   }
@@ -106,6 +132,8 @@ class Executor {
   [[nodiscard]] bool is_terminated() const;
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] PoolStats stats() const;
+  // Of each group that has had a task, in the order of their numbers.
+  [[nodiscard]] std::vector<GroupStats> group_stats() const;
   // The labels of the tasks that run now.
   [[nodiscard]] std::vector<std::string> running() const;
   // The CPU time of all workers, past and present. It costs a system call for each present one.
@@ -115,8 +143,9 @@ class Executor {
   friend class Batch;
 
   template <template <class> class Kind, class Function>
-  static auto make_task(Function&& function, Instant deadline) {
+  static auto make_task(Function&& function, const Share& share, Instant deadline) {
     auto task = make_ref<Kind<std::decay_t<Function>>>(std::forward<Function>(function));
+    task->set_share(share);
     task->set_deadline(deadline);
     return task;
   }

@@ -44,7 +44,7 @@ class Future {
   // then returns or throws. False if the task had already ended, or been told to stop.
   bool cancel() const { return detail::interrupt(pool_, task(), Cause::cancelled); }
 
-  // cancel(), for a task that took too long. The adaptive order takes this as a sign of overload.
+  // cancel(), for a task that took too long. The pool takes a run of these as a sign of overload.
   bool abandon() const { return detail::interrupt(pool_, task(), Cause::abandoned); }
 
  private:

@@ -23,6 +23,7 @@ enum class Cause : std::uint8_t {
   cancelled,  // its owner changed its mind
   abandoned,  // its owner ran out of patience, which is a sign of overload
   shut_down,
+  displaced,  // it made room in a full queue for a task whose group or key had less
 };
 
 struct Verdict {

@@ -23,10 +23,12 @@ enum class Policy : std::uint8_t {
 // Where a task goes when core is reached and no worker idles.
 enum class Growth : std::uint8_t { queue_first, workers_first };
 
-// Which waiter is next. `adaptive` is first in, first out until waiters are lost, then newest first.
+// Which waiter is next. `adaptive` is first in, first out until there is contention. It then shares the pool
+// among groups and keys, and serves the newest first where waiters are being lost.
 enum class Order : std::uint8_t { adaptive, fifo };
 
-// How many tasks run at once: up to max, or as many of them as add throughput.
+// How many tasks run at once: always up to max, or fewer of a group whose tasks slow each other until
+// they are lost.
 enum class Limit : std::uint8_t { fixed, automatic };
 
 template <>

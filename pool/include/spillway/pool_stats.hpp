@@ -16,8 +16,10 @@ struct PoolStats {
   std::size_t queued = 0;
   std::size_t on_callers = 0;  // tasks that their callers run
   std::size_t stuck = 0;
-  std::size_t concurrency_limit = 0;  // max, or what Limit::automatic has found
-  bool newest_first = false;          // the adaptive order has turned
+  std::size_t concurrency_limit = 0;  // max; or `active`, while Limit::automatic keeps a task waiting
+  std::size_t reserved = 0;           // workers that are kept from a group which holds many
+  bool overloaded = false;            // several tasks were lost in the last few seconds
+  bool newest_first = false;          // the adaptive order has turned, for some or all of the queue
 
   std::size_t peak_workers = 0;
   std::size_t peak_active = 0;

@@ -7,13 +7,15 @@
 #include <string_view>
 
 #include <spillway/clock.hpp>
-#include <spillway/detail/intrusive_list.hpp>
+#include <spillway/detail/ticket.hpp>
 #include <spillway/outcome.hpp>
 #include <spillway/ref.hpp>
+#include <spillway/share.hpp>
 
 namespace spillway {
 
 namespace detail {
+class CurrentTask;
 class DueHeap;
 class Ledger;
 class QueuePrefetcher;
@@ -23,7 +25,7 @@ struct Notice;
 // A unit of work in two steps: run() at most once, then settle() exactly once, whether it ran or not.
 // Executor::execute and submit make these from functions. Derive your own to learn of every outcome without a
 // future. A task is offered once, to one pool, which makes all these calls outside its lock.
-class Task : public RefCounted, private detail::ListNode {
+class Task : public RefCounted, private detail::Ticket {
  public:
   virtual void run() = 0;
 
@@ -49,16 +51,20 @@ class Task : public RefCounted, private detail::ListNode {
     overrides_deadline_ = true;
   }
 
+  // Before it is offered: whose share of the pool it uses.
+  using Ticket::set_share;
+  using Ticket::share;
+
   // From run() alone. The first call allocates the token's state, so that other tasks do not pay for one.
   [[nodiscard]] std::stop_token stop_token();
 
   // From run() or settle(). The first two need PoolSetup::timings.
-  [[nodiscard]] Instant submitted_at() const noexcept { return submitted_at_; }
-  [[nodiscard]] Instant started_at() const noexcept { return started_at_; }
+  using Ticket::started_at;
+  using Ticket::submitted_at;
   [[nodiscard]] Instant deadline() const noexcept { return deadline_; }
 
  private:
-  friend class detail::IntrusiveList<Task>;
+  friend class detail::CurrentTask;
   friend class detail::DueHeap;
   friend class detail::Ledger;
   friend class detail::QueuePrefetcher;
@@ -70,16 +76,15 @@ class Task : public RefCounted, private detail::ListNode {
   void meet_at_stop() noexcept;
 
   // The pool's lock guards these.
-  const void* follower_ = nullptr;  // only to prefetch: it may be gone
-  Instant submitted_at_;
-  Instant started_at_;
-  Instant deadline_ = never;
-  std::uint32_t heap_index_ = not_in_heap;
   Place place_ = Place::nowhere;
   Cause stop_cause_ = Cause::none;
   bool overrides_deadline_ = false;
   bool open_ended_ = false;
   bool stuck_ = false;
+  bool is_sampled_ = false;  // its use of the CPU is measured
+  std::uint32_t heap_index_ = not_in_heap;
+  const void* follower_ = nullptr;  // only to prefetch: it may be gone
+  Instant deadline_ = never;
 
   // Making the source and asking for a stop each raise this flag. Whichever comes second signals the source.
   std::atomic<bool> stop_rendezvous_{false};

@@ -14,6 +14,7 @@
 #include <spillway/clock.hpp>
 #include <spillway/from_text.hpp>
 #include <spillway/method.hpp>
+#include <spillway/share.hpp>
 
 namespace spillway {
 
@@ -50,6 +51,12 @@ class Request {
   [[nodiscard]] std::span<const HeaderView> headers() const;
   // The IP address at the other end of the connection.
   [[nodiscard]] std::string peer() const;
+  // The client's IP address: the peer's, or the one that a trusted proxy passed on.
+  [[nodiscard]] std::string client() const;
+  // "http" or "https", as the client spoke it to the server or to a trusted proxy.
+  [[nodiscard]] std::string_view scheme() const;
+  // Such as "HTTP/1.1".
+  [[nodiscard]] std::string_view protocol() const;
   // The id in the access log and the X-Request-Id of the reply; empty if that log is off.
   [[nodiscard]] std::string_view id() const;
 
@@ -104,6 +111,13 @@ class Request {
   [[nodiscard]] Instant deadline() const;
   [[nodiscard]] Instant queued_at() const;
   [[nodiscard]] Instant started_at() const;
+
+  // For a before_queue check; later they throw std::logic_error. Requests that are given one name share one
+  // client's part of an overloaded pool, so it should be a name that the check has verified. An empty one
+  // changes nothing.
+  void set_client(std::string_view name) const;
+  void set_priority(Priority priority) const;
+  [[nodiscard]] Priority priority() const;
 
   // Lets a check or middleware hand something on to the handler, such as who the user is. One of each type.
   template <class Value>

@@ -32,6 +32,7 @@ struct RouteOptions {
   std::string pool = "default";
   std::optional<Duration> timeout{};            // in place of the pool's request_timeout
   std::optional<std::size_t> max_body_bytes{};  // in place of the server's
+  Priority priority = Priority::normal;         // in an overload; a check may change it
 };
 
 // An HTTP server whose handlers run on bounded pools. One thread sets it up and starts it. From then on the

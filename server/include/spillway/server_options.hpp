@@ -23,8 +23,9 @@ inline constexpr auto enum_names<LogLevel> =
 template <>
 inline constexpr auto enum_names<LogFormat> = std::to_array<std::string_view>({"text", "json"});
 
-// What a server's pools have in place of a bare Executor's lack of timeouts.
-inline constexpr PoolOptions server_pool_defaults{.queue_timeout = std::chrono::seconds(5),
+// What a server's pools have in place of a bare Executor's fixed limit and lack of timeouts.
+inline constexpr PoolOptions server_pool_defaults{.limit = Limit::automatic,
+                                                  .queue_timeout = std::chrono::seconds(5),
                                                   .request_timeout = std::chrono::seconds(30),
                                                   .stuck_after = std::chrono::seconds(60)};
 
@@ -67,6 +68,10 @@ struct ServerOptions {
   std::string admin_token{};  // Needed for changes through the admin port. Without one, they need loopback.
   std::string tls_cert{};     // PEM files. With both, the public address speaks HTTPS.
   std::string tls_key{};
+
+  // Addresses and CIDR ranges. Only from these do X-Forwarded-For and X-Forwarded-Proto count.
+  std::vector<std::string> trusted_proxies{};
+  std::string client_header{};  // Its value names the client for sharing. Without it, the address does.
 
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;

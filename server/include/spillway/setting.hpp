@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <spillway/pool_options.hpp>
 
@@ -16,7 +17,7 @@ namespace spillway {
 // One setting, bound to the variable that holds it. Its flag, environment variable, key in the file, help
 // text and live change all derive from this.
 struct Setting {
-  enum class Kind : std::uint8_t { on_off, count, text };
+  enum class Kind : std::uint8_t { on_off, count, text, list };
 
   std::string name;  // "queue-timeout" is --queue-timeout, SPILLWAY_QUEUE_TIMEOUT and that key in the file
   std::string help;
@@ -32,6 +33,8 @@ struct Setting {
 
 // The variable must outlive the setting, and what it holds at first is the default.
 Setting setting(std::string name, std::string& variable, std::string help);
+// Its items are separated by commas; the file may also have them as an array.
+Setting setting(std::string name, std::vector<std::string>& variable, std::string help);
 Setting setting(std::string name, bool& variable, std::string help);
 Setting setting(std::string name, Duration& variable, std::string help);
 Setting setting(std::string name, std::size_t& variable, std::string help, std::size_t least = 0,

@@ -14,6 +14,9 @@ std::string what_holds_back(const PoolStats& pool) {
   if (pool.concurrency_limit < pool.settings.max) {
     return fmt::format("its automatic limit is {}", pool.concurrency_limit);
   }
+  if (pool.reserved > 0) {
+    return fmt::format("{} busy and {} reserved for other routes", pool.active, pool.reserved);
+  }
   if (pool.workers < pool.settings.max && pool.queued > 0) {
     return fmt::format("it grows beyond {} only when its queue is full", pool.workers);
   }
@@ -38,7 +41,7 @@ Bottleneck of_pool(const PoolActivity& pool) {
                         what_it_costs(pool))};
   }
   // The last in the queue may be there by chance, but not if it is a whole round of tasks from the front.
-  const std::size_t at_once = std::min(now.concurrency_limit, now.workers);
+  const std::size_t at_once = std::min({now.concurrency_limit, now.workers, now.settings.max - now.reserved});
   if (is_exhausted(pool.busy, at_once) || now.queued > at_once) {
     return {Kind::workers, pool.name,
             fmt::format("The workers of pool {} are the limit: {}, with {}.", pool.name, what_holds_back(now),

@@ -15,11 +15,12 @@ namespace detail {
 namespace {
 
 template <class Enum>
-void add_tally(Families& out, std::string_view name, std::string_view help, const std::string& pool,
+void add_tally(Families& out, std::string_view name, std::string_view help, Families::Labels labels,
                const std::string& label, const Tally<Enum>& tally) {
+  labels.push_back({label, {}});
   for (std::size_t index = 0; index < tally.counts.size(); ++index) {
-    out.counter(name, help, {{"pool", pool}, {label, std::string(enum_names<Enum>.at(index))}},
-                tally.counts.at(index));
+    labels.back().value = enum_names<Enum>.at(index);
+    out.counter(name, help, labels, tally.counts.at(index));
   }
 }
 
@@ -35,23 +36,41 @@ void add_pool(Families& out, const Executor& pool) {
   gauge("max_workers", "Most workers allowed.", stats.settings.max);
   gauge("peak_workers", "Most workers there have been.", stats.peak_workers);
   gauge("stuck_workers", "Tasks that have run for longer than stuck-after.", stats.stuck);
-  gauge("concurrency_limit", "Most tasks that may run at once: max, or what limit auto has found.",
+  gauge("concurrency_limit", "Most tasks that may run at once: max, unless limit auto holds some back.",
         stats.concurrency_limit);
+  gauge("reserved_workers", "Workers kept free for other routes.", stats.reserved);
+  gauge("overloaded", "1 while requests are being lost, and for a few seconds after.",
+        stats.overloaded ? 1 : 0);
   gauge("queue_size", "Tasks that wait for a worker.", stats.queued);
   gauge("queue_capacity", "Most tasks that may wait.", stats.settings.queue);
   gauge("queue_peak", "Most tasks that have waited.", stats.peak_queued);
   gauge("newest_first", "1 while the adaptive order serves the newest task first.",
         stats.newest_first ? 1 : 0);
   out.counter("spillway_pool_submitted_total", "Tasks offered.", labels, stats.submitted);
-  add_tally(out, "spillway_pool_rejections_total", "Times that a full pool called its policy.", pool.name(),
+  add_tally(out, "spillway_pool_rejections_total", "Times that a full pool called its policy.", labels,
             "policy", stats.rejections);
-  add_tally(out, "spillway_pool_tasks_total", "Tasks by their one outcome.", pool.name(), "outcome",
-            stats.tasks);
+  add_tally(out, "spillway_pool_tasks_total", "Tasks by their one outcome.", labels, "outcome", stats.tasks);
   out.counter("spillway_pool_refused_threads_total", "Times that the system would not start a thread.",
               labels, stats.refused_threads);
   out.histogram("spillway_pool_queue_wait_seconds", "Wait for a worker, of tasks that started.", labels,
                 stats.queue_wait);
   out.histogram("spillway_pool_run_seconds", "Time that tasks ran.", labels, stats.run_time);
+}
+
+void add_routes(Families& out, const Executor& pool, const Router& router) {
+  std::map<std::string, GroupStats> by_pattern;
+  for (const GroupStats& group : pool.group_stats()) {
+    const Route* const route = router.route_of_group(group.group);
+    by_pattern[route != nullptr ? route->pattern : "other"] += group;
+  }
+  for (const auto& [route, stats] : by_pattern) {
+    const Families::Labels labels{{"pool", pool.name()}, {"route", route}};
+    out.gauge("spillway_route_active_workers", "Workers that a route holds.", labels, stats.active);
+    out.counter("spillway_route_worker_seconds_total", "Time for which a route has held workers.", labels,
+                stats.busy_seconds);
+    add_tally(out, "spillway_route_losses_total", "Requests that were offered to a pool and lost.", labels,
+              "cause", stats.losses);
+  }
 }
 
 void add_downstream(Families& out, const Downstream& downstream) {
@@ -63,6 +82,8 @@ void add_downstream(Families& out, const Downstream& downstream) {
   gauge("capacity", "Places.", stats.capacity);
   gauge("in_use", "Places that are held.", stats.in_use);
   gauge("waiters", "Threads that wait for a place.", stats.waiters);
+  gauge("overloaded", "1 while waiters are being lost, and for a few seconds after.",
+        stats.overloaded ? 1 : 0);
   gauge("newest_first", "1 while the adaptive order serves the newest waiter first.",
         stats.newest_first ? 1 : 0);
   out.counter("spillway_downstream_timeouts_total", "Waits that ended without a place.", labels,
@@ -110,7 +131,10 @@ std::vector<prometheus::MetricFamily> own_metrics(const Runtime& runtime) {
 
 std::string expose_metrics(Runtime& runtime) {
   Families families;
-  for (const auto& [name, pool] : runtime.pools().all()) add_pool(families, pool);
+  for (const auto& [name, pool] : runtime.pools().all()) {
+    add_pool(families, pool);
+    add_routes(families, pool, runtime.site().router);
+  }
   for (const Downstream& downstream : runtime.downstreams()) add_downstream(families, downstream);
   add_http(families, runtime.site(), runtime.port());
   families.counter("spillway_log_lost_writes_total",

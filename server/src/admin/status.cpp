@@ -36,6 +36,8 @@ Json status_of(const PoolStats& stats) {
                  {"queued", stats.queued},
                  {"stuck", stats.stuck},
                  {"concurrency_limit", count_as_json(stats.concurrency_limit)},
+                 {"reserved", stats.reserved},
+                 {"overloaded", stats.overloaded},
                  {"newest_first", stats.newest_first},
                  {"peak_workers", stats.peak_workers},
                  {"peak_queued", stats.peak_queued},
@@ -55,6 +57,7 @@ Json status_of(const DownstreamStats& stats) {
   status.update({{"in_use", stats.in_use},
                  {"peak_in_use", stats.peak_in_use},
                  {"waiters", stats.waiters},
+                 {"overloaded", stats.overloaded},
                  {"newest_first", stats.newest_first},
                  {"timeouts", stats.timeouts}});
   add_times(status, "wait", stats.wait_time);

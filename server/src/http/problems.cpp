@@ -17,6 +17,8 @@ const Response& reply_for(const Verdict& verdict) {
   static const Response stopped = problem({504, "stopped", "the request was told to stop while it ran"});
   static const Response rejected = problem({503, "rejected", "workers and queue are full"});
   static const Response discarded = problem({503, "discarded", "workers and queue were full"});
+  static const Response displaced =
+      problem({503, "displaced", "the queue was full, and another route or client had less of it"});
   static const Response queue_timeout = problem({503, "queue_timeout", "no worker came free in time"});
   static const Response client_gone =
       problem({503, "client_gone", "the client left before a worker came free"});
@@ -26,6 +28,8 @@ const Response& reply_for(const Verdict& verdict) {
   switch (verdict.cause) {
     case Cause::pool_full:
       return verdict.outcome == Outcome::rejected ? rejected : discarded;
+    case Cause::displaced:
+      return displaced;
     case Cause::timed_out:
       return queue_timeout;
     case Cause::shut_down:

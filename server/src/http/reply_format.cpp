@@ -4,8 +4,11 @@
 #include <boost/beast/http/status.hpp>
 #include <charconv>
 #include <ctime>
+#include <random>
 
 #include <fmt/chrono.h>
+
+#include <spillway/clock.hpp>
 
 namespace spillway::detail {
 namespace {
@@ -27,6 +30,18 @@ std::string_view opening_lines(int status) {
                         status_phrase(status), fmt::gmtime(wanted.second));
   }
   return lines;
+}
+
+// From half a second to four, so that clients which were refused together do not come back together. The
+// second header is for those that read it, such as OpenAI's.
+void append_retry_after(std::string& out) {
+  static thread_local std::minstd_rand chance(Clock::now().time_since_epoch().count());
+  const std::size_t milliseconds = std::uniform_int_distribution<std::size_t>(500, 4000)(chance);
+  out += "Retry-After: "sv;
+  append_number(out, (milliseconds + 999) / 1000);
+  out += "\r\nRetry-After-Ms: "sv;
+  append_number(out, milliseconds);
+  out += "\r\n"sv;
 }
 
 }  // namespace
@@ -55,7 +70,7 @@ void append_head(std::string& out, const Response& response, Framing framing, Pe
   if (!request_id.empty() && !response.header("X-Request-Id")) {
     out.append("X-Request-Id: "sv).append(request_id).append("\r\n"sv);
   }
-  if (response.status() == 503 && !response.header("Retry-After")) out += "Retry-After: 1\r\n"sv;
+  if (response.status() == 503 && !response.header("Retry-After")) append_retry_after(out);
   if (persistence == Persistence::close) out += "Connection: close\r\n"sv;
   if (persistence == Persistence::keep_alive) out += "Connection: keep-alive\r\n"sv;
   if (framing == Framing::chunked) out += "Transfer-Encoding: chunked\r\n"sv;

@@ -14,6 +14,7 @@ enum class Framing : std::uint8_t { no_body, length, chunked, until_close };
 enum class Persistence : std::uint8_t { implied, keep_alive, close };
 
 inline constexpr std::string_view continue_reply = "HTTP/1.1 100 Continue\r\n\r\n";
+inline constexpr char first_byte_of_any_reply = 'H';
 inline constexpr std::string_view last_chunk = "0\r\n\r\n";
 
 std::string_view status_phrase(int status);

@@ -12,7 +12,7 @@ namespace {
 constexpr int most_accepts_in_a_turn = 64;
 constexpr std::chrono::milliseconds retry_without_room(10);
 
-void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, const PeerAddress& peer) {
+void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, const IpAddress& peer) {
   io.loop().adopt(shared.tls ? shared.tls->secure(io.poller(), descriptor)
                              : std::make_unique<TcpTransport>(io.poller(), descriptor),
                   peer);
@@ -27,11 +27,17 @@ Acceptor::Acceptor(Shared& shared, IoLoop& home, ListeningSocket listener)
 void Acceptor::accept() {
   if (!listener_.is_open() || home_.loop().is_paused()) return;
   Result result = Result::accepted;
+  bool has_evicted = false;
   for (int count = 0; count < most_accepts_in_a_turn && result == Result::accepted; ++count) {
     result = accept_one(shared_.max_connections);
     if (result == Result::no_room && !somebody_waits()) result = Result::nobody_waits;
-    if (result == Result::no_room && home_.loop().close_longest_idle()) result = Result::accepted;
+    if (result == Result::no_room && home_.loop().evict_one()) {
+      result = Result::accepted;
+      has_evicted = true;
+    }
   }
+  // Those just accepted may be next to give way, as soon as they have been read.
+  if (result == Result::no_room && has_evicted) result = Result::accepted;
   if (result == Result::no_room) make_room();
   if (std::exchange(is_waiting_, true)) return;
 
@@ -55,7 +61,7 @@ Acceptor::Result Acceptor::accept_one(std::size_t max_connections) {
     --connections;
     return Result::no_room;
   }
-  PeerAddress peer;
+  IpAddress peer;
   socklen_t size = sizeof peer;
   const int descriptor = accept4(listener_.native_handle(), &peer.any, &size, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (descriptor >= 0) {
@@ -68,7 +74,7 @@ Acceptor::Result Acceptor::accept_one(std::size_t max_connections) {
   return is_exhausted ? Result::no_room : Result::nobody_waits;
 }
 
-void Acceptor::hand_over(int descriptor, const PeerAddress& peer) {
+void Acceptor::hand_over(int descriptor, const IpAddress& peer) {
   IoLoop* lightest = &home_;
   for (const std::unique_ptr<IoLoop>& other : shared_.loops) {
     if (!other->loop().is_paused() && other->loop().size() < lightest->loop().size()) lightest = other.get();

@@ -32,7 +32,7 @@ class Acceptor {
   enum class Result : std::uint8_t { accepted, nobody_waits, no_room };
 
   Result accept_one(std::size_t max_connections);
-  void hand_over(int descriptor, const PeerAddress& peer);
+  void hand_over(int descriptor, const IpAddress& peer);
   void make_room();
   [[nodiscard]] bool somebody_waits();
 

@@ -16,6 +16,14 @@ std::size_t bytes_in_queue(int socket, unsigned long queue) {
   return static_cast<std::size_t>(count);
 }
 
+// Its times are ages, in milliseconds.
+tcp_info info_of(int socket) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info;
+}
+
 iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
 }  // namespace
@@ -113,11 +121,11 @@ void TcpTransport::ask_for_more() { set_option(socket_, IPPROTO_TCP, TCP_QUICKAC
 std::size_t TcpTransport::unread() { return bytes_in_queue(socket_, SIOCINQ); }
 std::size_t TcpTransport::undelivered() { return bytes_in_queue(socket_, SIOCOUTQ); }
 
+Duration TcpTransport::silence() { return std::chrono::milliseconds(info_of(socket_).tcpi_last_data_recv); }
+
 // A FIN carries an acknowledgement, and no data.
 Duration TcpTransport::silence_before_end() {
-  tcp_info ages{};  // in milliseconds
-  socklen_t size = sizeof ages;
-  getsockopt(socket_, IPPROTO_TCP, TCP_INFO, &ages, &size);
+  const tcp_info ages = info_of(socket_);
   const bool has_replied_since = ages.tcpi_last_data_sent < ages.tcpi_last_data_recv;
   if (has_replied_since || ages.tcpi_last_data_recv < ages.tcpi_last_ack_recv) return {};
   return std::chrono::milliseconds(ages.tcpi_last_data_recv - ages.tcpi_last_ack_recv);

@@ -22,6 +22,7 @@ class TcpTransport : public Transport, Poller::Watcher {
   void ask_for_more() final;
   [[nodiscard]] std::size_t unread() override;
   [[nodiscard]] std::size_t undelivered() final;
+  [[nodiscard]] Duration silence() final;
   [[nodiscard]] Duration silence_before_end() final;
   void prepare_to_finish() final { send_flags_ |= MSG_MORE; }
   void finish_sending() override;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <map>
 #include <stdexcept>
+#include <tuple>
 
+#include "clients.hpp"
 #include "http/text.hpp"
 #include "http/url.hpp"
 #include "pools.hpp"
@@ -44,6 +46,7 @@ void check_options(const ServerOptions& options) {
   require(std::min({options.header_timeout, options.stall_timeout, options.idle_timeout, options.drain_delay,
                     options.drain_timeout}) >= Duration::zero(),
           "no timeout or delay may be negative");
+  std::ignore = Clients(options);
 
   check_pool(default_pool, options.pool);
   std::map<std::string_view, std::string_view> pool_of_route;

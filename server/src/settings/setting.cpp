@@ -60,6 +60,23 @@ Setting setting(std::string name, std::string& variable, std::string help) {
           .show = [&variable] { return variable; }};
 }
 
+Setting setting(std::string name, std::vector<std::string>& variable, std::string help) {
+  const auto assign = [&variable](std::string_view text) {
+    variable.clear();
+    while (!text.empty()) {
+      const auto [item, rest] = detail::split_at(text, ',');
+      if (!detail::trim(item).empty()) variable.emplace_back(detail::trim(item));
+      text = rest;
+    }
+  };
+  return {.name = std::move(name),
+          .help = std::move(help),
+          .placeholder = "LIST",
+          .kind = Setting::Kind::list,
+          .assign = assign,
+          .show = [&variable] { return fmt::to_string(fmt::join(variable, ",")); }};
+}
+
 Setting secret_setting(std::string name, std::string& variable, std::string help) {
   Setting secret = setting(std::move(name), variable, std::move(help));
   secret.show = [&variable] { return variable.empty() ? "" : "(hidden)"; };

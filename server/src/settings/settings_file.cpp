@@ -33,11 +33,27 @@ void for_each_key(const toml::table& table, const std::string& file, Reader read
   }
 }
 
+std::vector<std::string> read_list(const toml::node& node, const std::string& complaint) {
+  const toml::array* const list = node.as_array();
+  if (list == nullptr || (!list->empty() && !list->is_homogeneous<std::string>())) {
+    throw std::invalid_argument(complaint);
+  }
+  std::vector<std::string> items;
+  for (const toml::node& item : *list) items.push_back(item.ref<std::string>());
+  return items;
+}
+
 void assign_key(std::span<const Setting> settings, const std::string& name, const toml::node& value) {
   const Setting& setting = find_setting(settings, name);
-  if (!value.is_value()) throw std::invalid_argument(name + " must be a single value, not a list or a table");
   std::ostringstream text;
-  if (value.is_string()) {
+  if (setting.kind == Setting::Kind::list && !value.is_string()) {
+    for (const std::string& item :
+         read_list(value, name + R"( must be a list of texts, such as ["a", "b"])")) {
+      text << item << ',';
+    }
+  } else if (!value.is_value()) {
+    throw std::invalid_argument(name + " must be a single value, not a list or a table");
+  } else if (value.is_string()) {
     text << value.ref<std::string>();
   } else if (value.is_integer()) {
     text << value.ref<std::int64_t>();  // in decimal, however it was written
@@ -56,16 +72,6 @@ const toml::table& table_of_pools(const toml::node& node) {
   return *node.as_table();
 }
 
-std::vector<std::string> read_routes(const toml::node& node) {
-  const toml::array* const list = node.as_array();
-  if (list == nullptr || (!list->empty() && !list->is_homogeneous<std::string>())) {
-    throw std::invalid_argument(R"(routes must be a list of patterns, such as ["/cpu", "/items/{id}"])");
-  }
-  std::vector<std::string> routes;
-  for (const toml::node& route : *list) routes.push_back(route.ref<std::string>());
-  return routes;
-}
-
 bool has_setting(std::span<const Setting> settings, std::string_view name) {
   return std::ranges::find(settings, name, &Setting::name) != settings.end();
 }
@@ -76,7 +82,7 @@ void read_pool(const toml::table& table, const std::string& file, std::span<cons
   settings.push_back({.name = "routes", .help = {}});  // to be suggested
   for_each_key(table, file, [&](const std::string& name, const toml::node& value) {
     if (name == "routes") {
-      pool.routes = read_routes(value);
+      pool.routes = read_list(value, R"(routes must be a list of patterns, such as ["/cpu", "/items/{id}"])");
     } else if (!has_setting(settings, name) && has_setting(top_level, name)) {
       throw std::invalid_argument(name + " is not a pool's setting: it belongs at the top, before any table");
     } else {
@@ -84,6 +90,10 @@ void read_pool(const toml::table& table, const std::string& file, std::span<cons
     }
   });
   resolve(pool.options);
+}
+
+bool is_quoted(const Setting& setting) {
+  return setting.kind == Setting::Kind::text || setting.kind == Setting::Kind::list;
 }
 
 std::string_view line_of(std::string_view text, std::size_t number) {
@@ -103,7 +113,7 @@ std::string explain(const toml::parse_error& error, std::string_view text,
     if (setting->placeholder == "DURATION") {
       return fmt::format(R"(a duration needs quotes, as in {} = "2s")", setting->name);
     }
-    if (setting->kind == Setting::Kind::text || value.starts_with(show_count(unbounded))) {
+    if (is_quoted(*setting) || value.starts_with(show_count(unbounded))) {
       return fmt::format("the value of {} needs quotes", setting->name);
     }
   }
@@ -121,7 +131,7 @@ std::string write_keys(std::span<const Setting> settings) {
   std::string lines;
   for (const Setting& setting : settings) {
     const std::string value = setting.show();
-    const bool is_bare = setting.kind != Setting::Kind::text && value != show_count(unbounded);
+    const bool is_bare = !is_quoted(setting) && value != show_count(unbounded);
     // What stands in for a secret must not become the secret, if these lines are used as a file.
     const bool is_withheld = setting.is_secret && value.find("(hidden)") != std::string::npos;
     // Nor must a value that follows another stop doing so.

@@ -68,9 +68,9 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
       declare("prestart", &Chosen::prestart, &Resolved::prestart, "Start the core workers at once"),
       declare("growth", &Chosen::growth, &Resolved::growth, "What comes first once core is busy"),
       declare("order", &Chosen::order, &Resolved::order,
-              "Whether the newest goes first while requests are being lost"),
+              "In an overload, share the pool and serve the newest first, or do neither"),
       declare("limit", &Chosen::limit, &Resolved::limit,
-              "Run up to max at once, or only as many as add throughput"),
+              "Always run up to max at once, or fewer while they slow each other"),
       declare("queue-timeout", &Chosen::queue_timeout, &Resolved::queue_timeout, "Longest wait for a worker"),
       declare("request-timeout", &Chosen::request_timeout, &Resolved::request_timeout,
               "Waiting and running together"),
@@ -82,7 +82,8 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
 std::vector<Setting> downstream_settings(DownstreamStats& downstream) {
   return {setting("capacity", downstream.capacity, "Places", 1, most_workers),
           setting("timeout", downstream.timeout, "Longest wait for a place"),
-          setting("order", downstream.order, "Whether the newest goes first while waiters are being lost")};
+          setting("order", downstream.order,
+                  "In an overload, share the places and serve the newest first, or do neither")};
 }
 
 std::vector<Setting> server_settings(ServerOptions& options) {
@@ -105,6 +106,10 @@ std::vector<Setting> server_settings(ServerOptions& options) {
          setting("max-body-bytes", options.max_body_bytes, "Of a request body"),
          setting("max-buffered-bytes", options.max_buffered_bytes, "Of all requests and replies in memory"),
          setting("max-connections", options.max_connections, "0 is what the descriptor limit allows")});
+  group("Telling clients apart",
+        {setting("trusted-proxies", options.trusted_proxies,
+                 "Addresses and CIDR ranges whose X-Forwarded-For counts"),
+         setting("client-header", options.client_header, "Header that names the client, such as X-Tenant")});
   group("Stopping",
         {setting("drain-delay", options.drain_delay, "After SIGTERM: not ready, but still serving"),
          setting("drain-timeout", options.drain_timeout, "Then: time for accepted requests to finish")});

@@ -8,7 +8,7 @@ namespace spillway::detail {
 // A base for small objects that one thread makes and another destroys, which is malloc's worst case. Their
 // memory goes round in batches, and a bounded amount of it is kept.
 struct Recycled {
-  static constexpr std::size_t block_size = 192;
+  static constexpr std::size_t block_size = 224;
 
   // NOLINTNEXTLINE(misc-new-delete-overloads): an unsized delete would be chosen over the sized one.
   static void* operator new(std::size_t size) {

@@ -1,0 +1,1 @@
+"""A search for the loads that the rows of the overload benchmark miss."""
