@@ -127,7 +127,7 @@ class Downstream::Line {
 
   void serve(Instant now) SPILLWAY_REQUIRES(mutex_) {
     while (!scheduler_.queue().empty() && holders_.size() < stats_.capacity) {
-      auto* const claim = static_cast<Claim*>(scheduler_.next(now));
+      auto* const claim = static_cast<Claim*>(scheduler_.next(now).ticket);
       if (claim == nullptr) return;
       grant(*claim, true, now);
       claim->woken.set();

@@ -151,6 +151,7 @@ std::size_t Engine::prestart(std::size_t most) {
     ++started;
   }
   serve_queue(read_clock());
+  arm_timer();
   return started;
 }
 

@@ -139,6 +139,15 @@ Notice Ledger::overflow(Task& task, Instant now) {
   return dropped;
 }
 
+Task* Ledger::next_queued(Instant now) {
+  while (!queue().empty()) {
+    const auto [ticket, is_too_late] = scheduler_.next(now);
+    if (!is_too_late) return static_cast<Task*>(ticket);
+    too_late_.push_back(interrupt(static_cast<Task&>(*ticket), Cause::timed_out, now));
+  }
+  return nullptr;
+}
+
 Notice Ledger::finish(Task& task, bool succeeded, Instant now) {
   Outcome outcome = task.place_ == Place::caller ? Outcome::caller_ran : Outcome::completed;
   if (!succeeded) outcome = Outcome::failed;
@@ -210,6 +219,11 @@ std::vector<TaskRef> Ledger::running() const {
 
 Notice Ledger::take_due(Instant now) {
   scheduler_.review_if_due(now);
+  if (!too_late_.empty()) {
+    Notice notice = std::move(too_late_.back());
+    too_late_.pop_back();
+    return notice;
+  }
   while (due_.earliest() <= now) {
     Task& task = due_.top();
     if (expires_at(task) <= now) return interrupt(task, Cause::timed_out, now);

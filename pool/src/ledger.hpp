@@ -49,7 +49,7 @@ class Ledger {
     return found;
   }
   [[nodiscard]] std::size_t promised() const { return promised_.size(); }
-  [[nodiscard]] bool empty() const { return queue().empty() && active() == 0 && on_callers_.empty(); }
+  [[nodiscard]] bool empty() const { return queue().empty() && active() == 0 && on_callers_.empty() && too_late_.empty(); }
   // All but the figures about workers.
   [[nodiscard]] PoolStats stats(Instant now) const;
   [[nodiscard]] std::vector<GroupStats> group_stats(Instant now) const { return scheduler_.group_stats(now); }
@@ -66,8 +66,9 @@ class Ledger {
   [[nodiscard]] Notice overflow(Task& task, Instant now);
 
   void count_rejection() { ++stats_.rejections[settings().policy]; }
-  // A queued task can be promised, started on a worker or dropped. Null if all that wait are held back.
-  [[nodiscard]] Task* next_queued(Instant now) { return static_cast<Task*>(scheduler_.next(now)); }
+  // A queued task can be promised, started on a worker or dropped. Null if none waits but those that are held
+  // back. It drops any that are too late to start, and take_due() hands out their notices.
+  [[nodiscard]] Task* next_queued(Instant now);
   // A promised task can be started on a worker or dropped.
   [[nodiscard]] Task& next_promised() const { return static_cast<Task&>(promised_.front()); }
 
@@ -86,7 +87,9 @@ class Ledger {
   [[nodiscard]] std::vector<TaskRef> running() const;
 
   // Nothing expires, becomes stuck or ceases to be held back before this.
-  [[nodiscard]] Instant next_due() const { return std::min(due_.earliest(), scheduler_.next_review()); }
+  [[nodiscard]] Instant next_due() const {
+    return too_late_.empty() ? std::min(due_.earliest(), scheduler_.next_review()) : Instant{};
+  }
   // The next thing that has expired or become stuck; no notice if there is none.
   [[nodiscard]] Notice take_due(Instant now);
 
@@ -115,6 +118,7 @@ class Ledger {
   bool needs_time_;
   Scheduler scheduler_{{&promised_, &on_workers_}};
   DueHeap due_;
+  std::vector<Notice> too_late_;
   PoolStats stats_;
   std::function<std::size_t()> cpus_;
 };

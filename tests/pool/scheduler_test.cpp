@@ -91,6 +91,23 @@ TEST_F(Scheduling, ARunningTaskIsEvidenceOnlyIfItWaitedATenthOfItsRun) {
   EXPECT_TRUE(stats_at(1s).newest_first);
 }
 
+TEST_F(Scheduling, ATaskThatWouldEndTooLateIsDroppedUnlessSomeOwnersAreMorePatient) {
+  start_at(0s, queue_at(0s));
+  std::ignore = ledger.finish(*started[0], true, start + 700ms);
+  for (int count = 0; count < 4; ++count) start_at(1500ms, queue_at(1s));
+  const Task* const patient = &queue_at(1s);
+  const Task* const too_late = &queue_at(1600ms);
+  for (int index = 1; index <= 3; ++index) abandon_at(2s, *started[index]);
+  EXPECT_EQ(next_at(2001ms), patient);
+  const detail::Notice notice = ledger.take_due(start + 2001ms);
+  EXPECT_EQ(notice.task.get(), too_late);
+  EXPECT_EQ(notice.verdict, (Verdict{Outcome::expired, Cause::timed_out}));
+
+  const Task* const spared = &queue_at(1800ms);
+  std::ignore = ledger.finish(*started[4], true, start + 2200ms);
+  EXPECT_EQ(next_at(2200ms), spared);
+}
+
 TEST_F(Scheduling, ATaskWithNoEndOfItsOwnIsNotLostWhenItsOwnerLeaves) {
   for (int count = 0; count < 5; ++count) start_at(1s, queue_at(0s));
   for (const TaskRef& task : started) {

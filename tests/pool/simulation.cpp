@@ -278,7 +278,7 @@ class Simulation {
     db_.release(job.claim, job.was_stopped ? Scheduler::Ending::lost : Scheduler::Ending::served, now_);
     holders_.remove(job.claim);
     while (!db_.queue().empty() && holders_.size() < db_places_) {
-      detail::Ticket* const next = db_.next(now_);
+      detail::Ticket* const next = db_.next(now_).ticket;
       if (next == nullptr) return;
       grant_place(*static_cast<DbClaim*>(next)->job, true);
     }

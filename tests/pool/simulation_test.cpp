@@ -12,6 +12,8 @@ constexpr std::uint64_t light = 10'000;  // a key
 
 constexpr Stream hellos{.per_second = 100, .call = {.share = {.key = light, .group = 1}}};
 
+bool is_light(const CallOutcome& outcome) { return outcome.call.share.key >= light; }
+
 double exponential(Dice& dice) { return dice.exponential(); }
 double bimodal(Dice& dice) { return dice.one_in(10) ? 5.5 : 0.5; }
 
@@ -59,7 +61,7 @@ TEST(Overload, LearnsFromRefusalsWhenClientsGiveUpSilently) {
 TEST(Overload, ServesTasksThatTakeMostOfTheirClientsPatience) {
   constexpr double most = 64 / 0.7;
   for (const std::size_t clients : {1, 250}) {
-    EXPECT_GE(Outcomes({}, {{1.2 * most, {.work = {.sleep = 700ms}}, clients}}).goodput(), 0.93 * most)
+    EXPECT_GE(Outcomes({}, {{1.2 * most, {.work = {.sleep = 700ms}}, clients}}).goodput(), 0.95 * most)
         << clients;
   }
 }
@@ -186,14 +188,14 @@ TEST(SharingAmongKeys, HeavyOnesGetEqualTimeWhateverTheirTasksCost) {
 TEST(SharingAmongKeys, ManyLightOnesAreAllServedBesideAFewHeavyOnes) {
   const Outcomes run(
       sixteen, {{3000, {.work = usual}, 3}, {0.7 * capacity, {.work = usual, .share = {.key = light}}, 500}});
-  EXPECT_GE(run.where([](const CallOutcome& each) { return each.call.share.key >= light; }).served_share(),
+  EXPECT_GE(run.where(is_light).served_share(),
             0.99);
 }
 
 TEST(SharingAmongKeys, ALightOneIsServedAmongManyThatAskForLittleMoreThanTheirShare) {
   const Outcomes run(sixteen, {{3 * capacity, {.work = usual, .patience = 100ms}, 300, 0s, 60s},
-                               {0.7, {.work = usual, .share = {.key = light}}, 1, 3s, 60s}});
-  EXPECT_GE(run.of_key(light).served_share(), 0.95);
+                               {7, {.work = usual, .share = {.key = light}}, 10, 3s, 60s}});
+  EXPECT_GE(run.where(is_light).served_share(), 0.95);
 }
 
 TEST(SharingAmongKeys, EqualOnesAreServedEqually) {

@@ -34,7 +34,7 @@ class Demand {
         static_cast<double>(parent.arrivals - since_.arrivals) / static_cast<double>(siblings);
     const double share = static_cast<double>(parent.starts - since_.starts) / static_cast<double>(siblings);
     // The second term is more than chance would make of equal children.
-    return own <= average - std::max(0.2 * average, 3 * std::sqrt(average)) && own <= shares * share;
+    return own <= average - std::max(0.2 * average, 2 * std::sqrt(average)) && own <= shares * share;
   }
 
  private:

@@ -13,7 +13,7 @@ constexpr double heavy_lead = 4;    // ahead, for the heavy child that has used 
 constexpr double longest_lead = 8;  // ahead, at most, for it to be modest or to go first with a fresh ticket
 constexpr double longest_lag = 4;   // behind, before it goes first
 
-constexpr double modest_shares = 4;
+constexpr std::size_t modest_shares = 4;
 constexpr std::size_t crowd = 8;  // of children
 
 bool may_be_displaced(const Flow::Waiter& waiter) { return waiter.ticket->share().key != 0; }
@@ -124,9 +124,9 @@ bool Flow::is_modest() const {
 }
 
 bool Flow::is_light() const {
-  const bool holds_few = active_ < many + parent_->active_ / parent_->busy_children_;
-  if (!holds_few || leads_by(longest_lead)) return false;
-  return (waiters_.size() < many && !has_lost_ && !leads_by(light_lead)) || is_modest();
+  const std::size_t share = parent_->active_ / parent_->busy_children_;
+  if (is_modest()) return active_ < many + modest_shares * (share + 1) && !leads_by(longest_lead);
+  return active_ < many + share && waiters_.size() < many && !has_lost_ && !leads_by(light_lead);
 }
 
 bool Flow::leads_by(double tickets) const {

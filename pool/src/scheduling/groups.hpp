@@ -9,7 +9,7 @@
 
 #include "scheduling/cpu_profile.hpp"
 #include "scheduling/goodput_limit.hpp"
-#include "scheduling/moving_average.hpp"
+#include "scheduling/patience.hpp"
 
 namespace spillway::detail {
 
@@ -27,7 +27,7 @@ struct Group {
   double longest_gap = 0;  // of late, in seconds, without progress
   Instant last_starved;    // when a ticket was last lost from the queue
 
-  MovingAverage run_time;  // in seconds, of tickets that were not lost
+  Patience patience;
   double busy_seconds = 0;
   Tally<Loss> losses;
 

@@ -8,7 +8,8 @@ using namespace std::chrono_literals;
 // It has taken all that it holds, or a quarter of the workers, since it last returned one. A batch of quick
 // tasks does that too, briefly.
 bool is_stalled(const Group& group, std::size_t capacity, Instant now) {
-  const bool is_quick = !group.run_time.empty() && group.run_time.value() < 0.001;
+  const MovingAverage& run_time = group.patience.run_time();
+  const bool is_quick = !run_time.empty() && run_time.value() < 0.001;
   return group.starts_since_progress >= std::min(group.active, capacity / 4) &&
          (!is_quick || now - group.last_progress > 5ms);
 }

@@ -57,11 +57,11 @@ void Scheduler::enqueue(Ticket& ticket) {
   if (fair_queue_) fair_queue_->add_waiting(ticket);
 }
 
-Ticket* Scheduler::next(Instant now) {
+Scheduler::Next Scheduler::next(Instant now) {
   review_if_due(now);
   Ticket& oldest = queue_.front();
   if (state_ == State::calm && may_start(groups_[oldest.share().group], now) && !groups_compete(now)) {
-    return &oldest;
+    return {&oldest};
   }
   return next_when_contended(now);
 }
@@ -72,10 +72,12 @@ bool Scheduler::groups_compete(Instant now) const {
          now - oldest.submitted_at() > noticeable_wait && settings_.order == Order::adaptive;
 }
 
-Ticket* Scheduler::next_when_contended(Instant now) {
+Scheduler::Next Scheduler::next_when_contended(Instant now) {
   if (state_ == State::calm) contend(now + least_quiet);
-  return fair_queue_->next(
-      sharing(), [this, now](std::uint64_t group) { return may_start(groups_[group], now); }, now);
+  const auto group_may_start = [this, now](std::uint64_t group) { return may_start(groups_[group], now); };
+  Ticket* const ticket = fair_queue_->next(sharing(), group_may_start, now);
+  if (ticket == nullptr || sharing() != FairQueue::Sharing::keys) return {ticket};
+  return {ticket, groups_[ticket->share().group].patience.is_too_late(now - ticket->submitted_at(), now)};
 }
 
 FairQueue::Sharing Scheduler::sharing() const {
@@ -118,11 +120,11 @@ void Scheduler::release(const Ticket& ticket, Ending ending, Instant now) {
   const Duration ran = is_timed ? now - ticket.started_at() : Duration::zero();
   if (is_timed) {
     group.busy_seconds += in_seconds(ran);
-    if (ending == Ending::served) group.run_time.add(in_seconds(ran));
+    if (ending == Ending::served) group.patience.note_served(ticket.started_at() - ticket.submitted_at(), ran);
     // A ticket that was lost after a wait says nothing about the limit. Nor is there reason to think that a
     // limit would help a group that has never had a ticket served.
     const bool is_telling = ending == Ending::served || (ending == Ending::lost && !has_waited(ticket, now));
-    if (settings_.limit == Limit::automatic && is_telling && !group.run_time.empty()) {
+    if (settings_.limit == Limit::automatic && is_telling && !group.patience.run_time().empty()) {
       group.goodput.record({.now = now,
                             .ran = ran,
                             .active = group.active,
@@ -159,6 +161,8 @@ std::optional<Duration> Scheduler::harmful_wait(const Ticket& ticket, Loss loss,
     return queue_.size() < Flow::many ? Duration::zero() : now - queue_.front().submitted_at();
   }
   const Duration age = now - ticket.submitted_at();
+  const Patience& patience = groups_[ticket.share().group].patience;
+  if (ticket.started_at() == Instant{} && patience.is_too_late(age, now)) return patience.lost_at();
   if (age < least_patience || ticket.submitted_at() == Instant{}) return std::nullopt;
   if (ticket.started_at() == Instant{}) return age;
   const bool was_delayed = has_waited(ticket, now) || groups_[ticket.share().group].cpu.is_delayed();
@@ -168,8 +172,11 @@ std::optional<Duration> Scheduler::harmful_wait(const Ticket& ticket, Loss loss,
 void Scheduler::note_loss(const Ticket& ticket, Loss loss, Instant now) {
   Group& group = groups_[ticket.share().group];
   ++group.losses[loss];
-  if (ticket.started_at() != Instant{} && !has_waited(ticket, now))
+  if (ticket.started_at() != Instant{} && has_waited(ticket, now)) {
+    group.patience.note_late_start(now - ticket.submitted_at(), now);
+  } else if (ticket.started_at() != Instant{}) {
     group.goodput.note_loss(now - ticket.started_at());
+  }
   const std::optional<Duration> wait = harmful_wait(ticket, loss, now);
   if (!wait) return;
 
@@ -186,7 +193,7 @@ void Scheduler::note_loss(const Ticket& ticket, Loss loss, Instant now) {
   // The turn is short, so that patient owners at the bottom of the queue are served before they expire. While
   // the overload lasts, further losses extend it.
   const bool order_matters =
-      is_for_lack_of_room(loss) ? *wait >= long_wait : in_seconds(*wait) >= group.run_time.value();
+      is_for_lack_of_room(loss) ? *wait >= long_wait : in_seconds(*wait) >= group.patience.run_time().value();
   fair_queue_->note_loss(ticket.share(), *wait, {order_matters ? now + *wait / 2 : now, is_conclusive});
 }
 

@@ -48,6 +48,12 @@ class Scheduler {
   // `withdrawn`.
   enum class Ending : std::uint8_t { served, lost, withdrawn };
 
+  struct Next {
+    Ticket* ticket = nullptr;  // null if all who wait are held back
+    // Its owner would be gone before it ended, so it is better dropped than started.
+    bool is_too_late = false;
+  };
+
   // The owner keeps its active tickets on these lists. A ticket joins one after activate(), and leaves it
   // after release().
   explicit Scheduler(std::vector<const Tickets*> active_lists) : active_lists_(std::move(active_lists)) {}
@@ -65,8 +71,8 @@ class Scheduler {
     return may_start(groups_[ticket.share().group], now);
   }
   void enqueue(Ticket& ticket);
-  // Who should have capacity that is free; null if all who wait are held back. The queue must not be empty.
-  [[nodiscard]] Ticket* next(Instant now);
+  // Who should have capacity that is free. The queue must not be empty.
+  [[nodiscard]] Next next(Instant now);
   void activate(Ticket& ticket, bool was_queued, Instant now);
   void remove(Ticket& ticket);
   void release(const Ticket& ticket, Ending ending, Instant now);
@@ -125,7 +131,7 @@ class Scheduler {
 
   [[gnu::noinline]] void contend(Instant until);
   [[gnu::noinline]] void calm_down_if_quiet(Instant now);
-  [[gnu::noinline]] Ticket* next_when_contended(Instant now);
+  [[gnu::noinline]] Next next_when_contended(Instant now);
   [[gnu::noinline]] void review(Instant now);
 
   template <class Visitor>
