@@ -14,10 +14,12 @@ function(spillway_server_unit name)
 endfunction()
 
 spillway_server_unit(http
-  access_log.cpp clients.cpp connection.cpp connection_clock.cpp connection_requests.cpp connection_streams.cpp
-  cors.cpp eviction.cpp exchange.cpp ip_address.cpp loop.cpp request.cpp router.cpp site.cpp stream.cpp timeouts.cpp
+  access_log.cpp connection.cpp connection_clock.cpp connection_requests.cpp connection_streams.cpp cors.cpp
+  exchange.cpp loop.cpp request.cpp router.cpp site.cpp stream.cpp timeouts.cpp
   http/buffer.cpp http/head_rules.cpp http/problems.cpp http/reply_format.cpp http/request_parser.cpp
   http/spare_blocks.cpp http/url.cpp)
+spillway_server_unit(clients
+  clients.cpp eviction.cpp ip_address.cpp)
 spillway_server_unit(net
   net/acceptor.cpp net/io_loop.cpp net/poller.cpp net/port.cpp net/stop_requests.cpp
   net/tcp_transport.cpp net/tls.cpp)

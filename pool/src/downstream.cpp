@@ -41,6 +41,8 @@ struct Downstream::Claim : detail::Ticket {
 // line.
 class Downstream::Line {
  public:
+  Line() { scheduler_.start_keeping_time(Clock::now()); }
+
   void change(const DownstreamChanges& changes) {
     if (changes.capacity == 0U) throw std::invalid_argument("capacity must be at least 1");
     if (changes.timeout && *changes.timeout < Duration::zero()) {

@@ -32,7 +32,8 @@ void Ledger::for_each_task(Visitor visit) const {
 }
 
 Ledger::Ledger(const PoolSettings& settings, bool timings, std::function<std::size_t()> cpus)
-    : timings_(timings), needs_time_(timings), cpus_(std::move(cpus)) {
+    : timings_(timings), cpus_(std::move(cpus)) {
+  if (timings) start_keeping_time({});
   change_settings(settings, {});
 }
 
@@ -48,6 +49,7 @@ void Ledger::change_settings(const PoolSettings& settings, Instant now) {
 
 void Ledger::start_keeping_time(Instant now) {
   if (std::exchange(needs_time_, true)) return;
+  scheduler_.start_keeping_time(now);
   // A running task may be reading its own times, so those stay unknown.
   const auto stamp = [now](Ticket& ticket) { ticket.set_submitted_at(now); };
   promised_.for_each(stamp);
@@ -72,8 +74,8 @@ Task& Ledger::open(TaskRef task, Instant now) {
     task->set_submitted_at(now);
     const Instant pool_deadline = task->overrides_deadline_ ? never : expiry(now, settings().request_timeout);
     task->deadline_ = std::min(task->deadline_, pool_deadline);
+    scheduler_.arrive(*task, now);
   }
-  scheduler_.arrive(*task, now);
   return *task.release();
 }
 
@@ -93,7 +95,7 @@ void Ledger::promise(Task& task, Instant now) {
 void Ledger::start_on_worker(Task& task, Instant now) {
   activate(task, Place::worker, now);
   start(task, now);
-  task.is_sampled_ = scheduler_.wants_cpu_times(task, now);
+  if (needs_time_) task.is_sampled_ = scheduler_.wants_cpu_times(task, now);
 }
 
 void Ledger::start_on_caller(Task& task, Instant now) {
@@ -139,7 +141,7 @@ Notice Ledger::overflow(Task& task, Instant now) {
   return dropped;
 }
 
-Task* Ledger::next_queued(Instant now) {
+Task* Ledger::next_in_time(Instant now) {
   while (!queue().empty()) {
     const auto [ticket, is_too_late] = scheduler_.next(now);
     if (!is_too_late) return static_cast<Task*>(ticket);

@@ -45,11 +45,13 @@ class Ledger {
   // As a task that has just been opened meets it.
   [[nodiscard]] Load load_for(const Task& task, std::size_t workers, Instant now) {
     Load found = load(workers);
-    if (found.below_limit() && !scheduler_.may_start(task, now)) found.limit = found.active;
+    if (needs_time_ && found.below_limit() && !scheduler_.may_start(task, now)) found.limit = found.active;
     return found;
   }
   [[nodiscard]] std::size_t promised() const { return promised_.size(); }
-  [[nodiscard]] bool empty() const { return queue().empty() && active() == 0 && on_callers_.empty() && too_late_.empty(); }
+  [[nodiscard]] bool empty() const {
+    return queue().empty() && active() == 0 && on_callers_.empty() && too_late_.empty();
+  }
   // All but the figures about workers.
   [[nodiscard]] PoolStats stats(Instant now) const;
   [[nodiscard]] std::vector<GroupStats> group_stats(Instant now) const { return scheduler_.group_stats(now); }
@@ -68,7 +70,9 @@ class Ledger {
   void count_rejection() { ++stats_.rejections[settings().policy]; }
   // A queued task can be promised, started on a worker or dropped. Null if none waits but those that are held
   // back. It drops any that are too late to start, and take_due() hands out their notices.
-  [[nodiscard]] Task* next_queued(Instant now);
+  [[nodiscard]] Task* next_queued(Instant now) {
+    return needs_time_ ? next_in_time(now) : &static_cast<Task&>(queue().front());
+  }
   // A promised task can be started on a worker or dropped.
   [[nodiscard]] Task& next_promised() const { return static_cast<Task&>(promised_.front()); }
 
@@ -88,6 +92,7 @@ class Ledger {
 
   // Nothing expires, becomes stuck or ceases to be held back before this.
   [[nodiscard]] Instant next_due() const {
+    if (!needs_time_) return never;
     return too_late_.empty() ? std::min(due_.earliest(), scheduler_.next_review()) : Instant{};
   }
   // The next thing that has expired or become stuck; no notice if there is none.
@@ -99,6 +104,7 @@ class Ledger {
   [[nodiscard]] std::size_t active() const { return promised_.size() + on_workers_.size(); }
   [[nodiscard]] const Tickets& queue() const { return scheduler_.queue(); }
 
+  [[nodiscard]] Task* next_in_time(Instant now);
   void activate(Task& task, Place place, Instant now);
   void start(Task& task, Instant now);
   [[nodiscard]] Notice close(Task& task, const Verdict& verdict, Instant now);
@@ -115,7 +121,7 @@ class Ledger {
   Tickets on_callers_;
   QueuePrefetcher prefetcher_;
   bool timings_;
-  bool needs_time_;
+  bool needs_time_ = false;
   Scheduler scheduler_{{&promised_, &on_workers_}};
   DueHeap due_;
   std::vector<Notice> too_late_;

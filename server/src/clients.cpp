@@ -71,16 +71,14 @@ std::string_view Clients::scheme_of(const IpAddress& peer, const Message& messag
   return is_secure ? "https" : "http";
 }
 
-Share Clients::share_of(const IpAddress& peer, const Message& message) const {
+Share Clients::share_by_headers(const IpAddress& peer, const Message& message) const {
   // The last value counts, since a proxy that appends its own leaves the client's in front.
   std::string_view name;
-  if (!naming_header_.empty()) {
-    for (const HeaderView& header : message.headers) {
-      if (equal_ignoring_case(header.name, naming_header_)) name = header.value;
-    }
+  for (const HeaderView& header : message.headers) {
+    if (equal_ignoring_case(header.name, naming_header_)) name = header.value;
   }
   if (!name.empty() && is_trusted(peer)) return {.key = key_of(name)};
-  return {.key = (trusted_.empty() ? peer : address_of(peer, message)).client_key(),
+  return {.key = address_of(peer, message).client_key(),
           .subkey = name.empty() ? 0 : static_cast<std::uint32_t>(key_of(name))};
 }
 

@@ -24,11 +24,15 @@ class Clients {
   // "http" or "https", as the client spoke it.
   [[nodiscard]] std::string_view scheme_of(const IpAddress& peer, const Message& message) const;
   // With the key and the subkey set.
-  [[nodiscard]] Share share_of(const IpAddress& peer, const Message& message) const;
-
-  [[nodiscard]] bool is_trusted(const IpAddress& address) const;
+  [[nodiscard]] Share share_of(const IpAddress& peer, const Message& message) const {
+    return trusted_.empty() && naming_header_.empty() ? Share{.key = peer.client_key()}
+                                                      : share_by_headers(peer, message);
+  }
 
  private:
+  [[nodiscard]] bool is_trusted(const IpAddress& address) const;
+  [[nodiscard]] Share share_by_headers(const IpAddress& peer, const Message& message) const;
+
   std::vector<IpRange> trusted_;
   std::string naming_header_;
   bool has_tls_;

@@ -1,6 +1,7 @@
 #include "ip_address.hpp"
 
 #include <arpa/inet.h>
+#include <endian.h>
 #include <fmt/compile.h>
 
 #include <algorithm>
@@ -49,9 +50,11 @@ IpAddress IpAddress::unmapped() const {
 }
 
 std::uint64_t IpAddress::client_key() const {
-  const auto [network, host] = std::bit_cast<std::array<std::uint64_t, 2>>(bytes());
-  // Only mapped addresses and loopback have a network of 0.
-  return std::max<std::uint64_t>(network != 0 ? network : host, 1);
+  // An IPv4 address gets a multicast prefix, which no client has.
+  if (any.sa_family == AF_INET) return (std::uint64_t{UINT32_MAX} << 32U) | v4.sin_addr.s_addr;
+  if (IN6_IS_ADDR_V4MAPPED(&v6.sin6_addr)) return unmapped().client_key();
+  const auto [network, host] = std::bit_cast<std::array<std::uint64_t, 2>>(v6.sin6_addr);
+  return std::max<std::uint64_t>(be64toh(network), 1);
 }
 
 std::optional<IpRange> IpRange::parse(std::string_view text) {

@@ -86,6 +86,7 @@ class Simulation {
       : ledger_(settings_of(world), true, [cpus = world.cpus] { return cpus; }),
         cpus_(world.cpus),
         db_places_(world.db_places) {
+    db_.start_keeping_time(now_);
     db_.configure({.capacity = db_places_, .order = ledger_.settings().order});
     for (const Call& call : calls) schedule(call);
   }

@@ -188,8 +188,7 @@ TEST(SharingAmongKeys, HeavyOnesGetEqualTimeWhateverTheirTasksCost) {
 TEST(SharingAmongKeys, ManyLightOnesAreAllServedBesideAFewHeavyOnes) {
   const Outcomes run(
       sixteen, {{3000, {.work = usual}, 3}, {0.7 * capacity, {.work = usual, .share = {.key = light}}, 500}});
-  EXPECT_GE(run.where(is_light).served_share(),
-            0.99);
+  EXPECT_GE(run.where(is_light).served_share(), 0.99);
 }
 
 TEST(SharingAmongKeys, ALightOneIsServedAmongManyThatAskForLittleMoreThanTheirShare) {

@@ -132,7 +132,8 @@ class Executor {
   [[nodiscard]] bool is_terminated() const;
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] PoolStats stats() const;
-  // Of each group that has had a task, in the order of their numbers.
+  // Of each group that has had a task, in the order of their numbers. A pool counts these only from its
+  // first use of a Share, a deadline, a timeout or timings.
   [[nodiscard]] std::vector<GroupStats> group_stats() const;
   // The labels of the tasks that run now.
   [[nodiscard]] std::vector<std::string> running() const;

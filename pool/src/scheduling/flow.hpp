@@ -24,7 +24,6 @@ namespace spillway::detail {
 //     much more than an equal share. Light children go by arrival and not by what they have used, because
 //     taking many small clients in turn would serve each one's stalest ticket.
 //  2. Otherwise the child with the fewest active tickets goes first, and among those the one that has used
-//  the
 //     least time. So heavy children get equal time, whatever their tickets cost. While the newest go first, a
 //     child with a fresh ticket may go a little ahead of its turn.
 //  3. A heavy child that has fallen well behind its share goes before the light ones, which therefore cannot

@@ -15,6 +15,8 @@ namespace spillway::detail {
 
 // What has been learnt about the tickets of one Share::group.
 struct Group {
+  static constexpr std::chrono::milliseconds noticeable_gap{30};
+
   std::size_t waiting = 0;
   std::size_t active = 0;
   bool has_been_used = false;
@@ -24,7 +26,7 @@ struct Group {
   // For the reserve.
   Instant last_progress;  // when a ticket last ended, or the group became active
   std::size_t starts_since_progress = 0;
-  double longest_gap = 0;  // of late, in seconds, without progress
+  Duration longest_gap{};  // of late, without progress
   Instant last_starved;    // when a ticket was last lost from the queue
 
   Patience patience;
@@ -47,8 +49,9 @@ struct Group {
 
   void note_end(Instant now) {
     // A gap is remembered for a few rounds of the active tickets, because those often end in waves.
-    longest_gap -= longest_gap / static_cast<double>(2 * active--);
-    longest_gap = std::max(longest_gap, in_seconds(now - last_progress));
+    if (longest_gap > noticeable_gap) longest_gap -= longest_gap / static_cast<Duration::rep>(2 * active);
+    longest_gap = std::max(longest_gap, now - last_progress);
+    --active;
     last_progress = now;
     starts_since_progress = 0;
   }

@@ -9,7 +9,8 @@
 
 namespace spillway::detail {
 
-// Learns how long a group's owners wait and how long its tasks take, to tell when it is too late to start one.
+// Learns how long a group's owners wait and how long its tasks take, to tell when it is too late to start
+// one.
 class Patience {
  public:
   void note_served(Duration waited, Duration ran) {

@@ -15,7 +15,7 @@ bool is_stalled(const Group& group, std::size_t capacity, Instant now) {
 }
 
 // Others would have to wait noticeably for one of its workers.
-bool is_slow(const Group& group) { return group.longest_gap > 0.03; }
+bool is_slow(const Group& group) { return group.longest_gap > Group::noticeable_gap; }
 
 }  // namespace
 

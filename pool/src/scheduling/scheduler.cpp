@@ -50,8 +50,18 @@ void Scheduler::configure(const Settings& settings) {
   for (std::size_t number = 0; number < groups_.size(); ++number) groups_[number].goodput = {};
 }
 
+void Scheduler::start_keeping_time(Instant now) {
+  is_timed_ = true;
+  next_review_ = now;
+  if (queue_.empty() && active_ == 0) return;
+  groups_.note_arrival(0, now);
+  groups_[0].waiting = queue_.size();
+  while (groups_[0].active < active_) groups_[0].note_start(now);
+}
+
 void Scheduler::enqueue(Ticket& ticket) {
   queue_.push_back(ticket);
+  if (!is_timed_) return;
   has_seen_a_key_ |= ticket.share().key != 0;
   ++groups_[ticket.share().group].waiting;
   if (fair_queue_) fair_queue_->add_waiting(ticket);
@@ -94,12 +104,11 @@ bool Scheduler::is_within_limit(const Group& group, Instant now) const {
 }
 
 void Scheduler::activate(Ticket& ticket, bool was_queued, Instant now) {
-  Group& group = groups_[ticket.share().group];
-  if (was_queued) {
-    queue_.remove(ticket);
-    --group.waiting;
-  }
+  if (was_queued) queue_.remove(ticket);
   ++active_;
+  if (!is_timed_) return;
+  Group& group = groups_[ticket.share().group];
+  if (was_queued) --group.waiting;
   group.note_start(now);
   if (is_limited() && group.cpu.computes()) {
     pace(group, settings_.cpus, now);
@@ -110,17 +119,21 @@ void Scheduler::activate(Ticket& ticket, bool was_queued, Instant now) {
 
 void Scheduler::remove(Ticket& ticket) {
   queue_.remove(ticket);
+  if (!is_timed_) return;
   --groups_[ticket.share().group].waiting;
   if (fair_queue_) fair_queue_->remove(ticket, {}, false);
 }
 
 void Scheduler::release(const Ticket& ticket, Ending ending, Instant now) {
+  --active_;
+  if (!is_timed_) return;
   Group& group = groups_[ticket.share().group];
-  const bool is_timed = ticket.started_at() != Instant{};
-  const Duration ran = is_timed ? now - ticket.started_at() : Duration::zero();
-  if (is_timed) {
+  const bool has_run = ticket.started_at() != Instant{};
+  const Duration ran = has_run ? now - ticket.started_at() : Duration::zero();
+  if (has_run) {
     group.busy_seconds += in_seconds(ran);
-    if (ending == Ending::served) group.patience.note_served(ticket.started_at() - ticket.submitted_at(), ran);
+    if (ending == Ending::served)
+      group.patience.note_served(ticket.started_at() - ticket.submitted_at(), ran);
     // A ticket that was lost after a wait says nothing about the limit. Nor is there reason to think that a
     // limit would help a group that has never had a ticket served.
     const bool is_telling = ending == Ending::served || (ending == Ending::lost && !has_waited(ticket, now));
@@ -132,7 +145,6 @@ void Scheduler::release(const Ticket& ticket, Ending ending, Instant now) {
                             .others_wait = group.waiting > 0});
     }
   }
-  --active_;
   group.note_end(now);
   if (!fair_queue_) return;
   fair_queue_->remove(ticket, ran, ending == Ending::served);
@@ -170,6 +182,7 @@ std::optional<Duration> Scheduler::harmful_wait(const Ticket& ticket, Loss loss,
 }
 
 void Scheduler::note_loss(const Ticket& ticket, Loss loss, Instant now) {
+  if (!is_timed_) return;
   Group& group = groups_[ticket.share().group];
   ++group.losses[loss];
   if (ticket.started_at() != Instant{} && has_waited(ticket, now)) {
@@ -188,6 +201,7 @@ void Scheduler::note_loss(const Ticket& ticket, Loss loss, Instant now) {
       loss == Loss::expired && ticket.started_at() == Instant{} && *wait >= hopeless_wait;
   losses_.note_loss({quiet_by, is_conclusive});
   if (is_overloaded(now)) state_ = State::overloaded;
+  if (loss == Loss::refused && queue_.empty()) return;  // there is no order to change
   if (loss == Loss::refused) fair_queue_->count_refusal(ticket.share());
 
   // The turn is short, so that patient owners at the bottom of the queue are served before they expire. While
@@ -238,8 +252,9 @@ void Scheduler::review(Instant now) {
 }
 
 bool Scheduler::wants_cpu_times(const Ticket& ticket, Instant now) {
+  if (settings_.limit == Limit::fixed) return false;
   Group& group = groups_[ticket.share().group];
-  if (settings_.limit == Limit::fixed || now < group.next_sample) return false;
+  if (now < group.next_sample) return false;
   group.next_sample = now + sample_interval * static_cast<int>(groups_.in_use().size());
   return true;
 }

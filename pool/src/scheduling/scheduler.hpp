@@ -60,7 +60,10 @@ class Scheduler {
 
   void configure(const Settings& settings);
 
-  // Until the owner reads a clock, `now` is Instant{} in every call, and the scheduler stays calm.
+  // Until this is called the scheduler is a plain list, which learns nothing. All tickets must then have the
+  // default Share, and arrive(), may_start() and next() must not be called.
+  void start_keeping_time(Instant now);
+
   void arrive(const Ticket& ticket, Instant now) {
     groups_.note_arrival(ticket.share().group, now);
     if (state_ != State::calm) calm_down_if_quiet(now);
@@ -142,9 +145,10 @@ class Scheduler {
   Tickets queue_;
   std::size_t active_ = 0;
   std::size_t reserve_ = 0;
+  bool is_timed_ = false;
   State state_ = State::calm;
   bool has_seen_a_key_ = false;
-  Instant next_review_ = Instant{} + Duration(1);
+  Instant next_review_ = never;
   Settings settings_;
   Groups groups_;
   std::unique_ptr<FairQueue> fair_queue_;  // unless calm
