@@ -134,7 +134,8 @@ class UnderLoad(unittest.TestCase):
 
     def test_workers_queue_and_downstream_are_full(self):
         self.assertEqual(
-            self.shown("Workers"), {"busy": 16, "started": 16, "stuck": 0, "core": 8, "limit": 16, "max": 16}
+            self.shown("Workers"),
+            {"busy": 16, "started": 16, "stuck": 0, "core": 8, "limit": 16, "max": 16, "reserved": 0},
         )
         self.assertEqual(self.shown("Queue")["capacity"], 64)
         self.assertEqual(self.shown("Places")["capacity"], 8)
@@ -160,8 +161,15 @@ class UnderLoad(unittest.TestCase):
         self.assert_near(self.totals("Other outcomes", "jammed")["cancelled"], IMPATIENT_VISITS)
         self.assertEqual(self.totals("Offered and served", "jammed")["served"], 0)
         self.assertEqual(self.shown("Stuck workers"), {"default": 0, "jammed": 1, "streams": 0})
-        self.assertEqual(self.shown("Queue order", "jammed"), {"newest first": 1})
-        self.assertEqual(self.shown("Queue order"), {"newest first": 0})
+        self.assertEqual(self.shown("Overload and order", "jammed"), {"newest first": 1, "overloaded": 1})
+        self.assertEqual(self.shown("Overload and order", "streams"), {"newest first": 0, "overloaded": 0})
+
+    def test_losses_and_worker_time_are_shown_by_route(self):
+        self.assert_near(self.totals("Losses by route")["/db refused"], self.replies.errors)
+        self.assert_near(self.totals("Losses by route", "jammed")["/sleep expired"], PATIENT_VISITS)
+        self.assert_near(self.totals("Losses by route", "jammed")["/sleep abandoned"], IMPATIENT_VISITS)
+        self.assert_near(self.shown("Worker time by route")["/db"], 16)
+        self.assert_near(self.shown("Worker time by route", "jammed")["/sleep"], 1)
 
     def test_alerts_read_metrics_that_exist(self):
         names = {
