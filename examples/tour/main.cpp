@@ -99,6 +99,8 @@ void add_tenants(spillway::Server& server) {
     const auto name = request.header("X-Tenant");
     if (!name) return spillway::problem({403, "no_tenant", "send the header X-Tenant"});
     request.attach(Tenant{std::string(*name)});
+    request.set_client(*name);
+    if (*name == "trial") request.set_priority(spillway::Priority::low);
     return std::nullopt;
   });
   server.get("/account",

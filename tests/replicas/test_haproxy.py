@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import threading
+import time
 import unittest
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,8 @@ from http.client import HTTPConnection
 
 from harness.process import HOST, Process
 from harness.services import accepts, haproxy, postgres, psql, reserved_port, wait_until
+
+SURELY_NO_HALF_CLOSE_S = 0.02  # A close that comes sooner after the request still gets its reply.
 
 
 def connect(port):
@@ -111,6 +114,25 @@ class BehindHaproxy(unittest.TestCase):
             self.occupy(self.replicas[2])
             self.assertEqual(create(connection, "refused"), 503)
         self.assertEqual(self.stored(), Counter(names))
+
+    def test_replicas_see_the_client_and_not_what_it_claims(self):
+        self.deploy(f"--trusted-proxies={HOST}")
+        with closing(HTTPConnection(HOST, self.port, source_address=("127.0.0.7", 0))) as connection:
+            connection.request("GET", "/whoami", headers={"X-Forwarded-For": "192.0.2.1"})
+            seen = json.load(connection.getresponse())
+        self.assertEqual((seen["client"], seen["peer"]), ("127.0.0.7", HOST))
+
+    def test_the_departure_of_a_client_stops_its_handler(self):
+        self.deploy()
+
+        def total(figure):
+            return sum(figure(replica.pool()) for replica in self.replicas)
+
+        with connect(self.port) as connection:
+            connection.request("GET", "/sleep?ms=60000")
+            wait_until(lambda: total(lambda pool: pool["active"]) == 1, "the handler to start")
+            time.sleep(SURELY_NO_HALF_CLOSE_S)
+        wait_until(lambda: total(lambda pool: pool["tasks"]["cancelled"]) == 1, "the handler to stop")
 
     def test_a_write_of_unknown_outcome_is_not_retried(self):
         self.deploy()
