@@ -4,6 +4,7 @@ add_library(spillway_pool
   src/downstream.cpp
   src/engine.cpp
   src/engine_timer.cpp
+  src/engine_waits.cpp
   src/engine_workers.cpp
   src/event.cpp
   src/executor.cpp

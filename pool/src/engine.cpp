@@ -54,17 +54,18 @@ Admission Engine::place(Task& task, Instant now, Notice& dropped) {
 
 Admission Engine::apply_policy(Task& task, Instant now, Notice& dropped) {
   ledger_.count_rejection();
-  if (ledger_.settings().policy == Policy::caller_runs) {
+  if (ledger_.runs_on_caller(task)) {
     ledger_.start_on_caller(task, now);
     return Admission::caller_runs;
   }
   dropped = ledger_.overflow(task, now);
+  review_waits(now);
   if (dropped.task.get() != &task) return Admission::accepted;
   return dropped.verdict.outcome == Outcome::rejected ? Admission::rejected : Admission::discarded;
 }
 
 // Restores invariants 2 and 4 after a worker came free or a bound was raised.
-void Engine::serve_queue(Instant now) {
+void Engine::start_queued(Instant now) {
   for (Load current = load(); current.queued > 0; current = load()) {
     if (!current.idle_worker_may_run() && !grows_before_queueing(ledger_.settings(), current)) return;
     Task* const next = ledger_.next_queued(now);
@@ -83,7 +84,9 @@ void Engine::run_on_caller(Task& task) {
   Notice finished;
   {
     const Lock lock(mutex_);
-    finished = ledger_.finish(task, succeeded, read_clock());
+    const Instant now = read_clock();
+    finished = ledger_.finish(task, succeeded, now);
+    review_waits(now);
     ++callers_settling_;
   }
   finished.deliver(setup_);
@@ -186,7 +189,9 @@ std::vector<UnstartedTask> Engine::shutdown_now() {
   std::vector<Notice> notices;
   {
     const Lock lock(mutex_);
-    notices = ledger_.interrupt_all(Cause::shut_down, read_clock());
+    const Instant now = read_clock();
+    notices = ledger_.interrupt_all(Cause::shut_down, now);
+    review_waits(now);
     shut_down_ = true;
     wake_all();
     advance_shutdown();

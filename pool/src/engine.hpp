@@ -24,13 +24,14 @@ namespace spillway::detail {
 // is woken. It leaves each of those three states, and a sleep whose keep-alive ran out, through next_step(),
 // which makes it running, asleep or retired.
 //
-// Whenever the mutex is free (pool/model/wake.pml checks the same on a model):
+// Whenever the mutex is free (pool/model/wake.pml checks the first four on a model):
 //  1. workers == fresh + running + asleep + searching, and promised <= workers - running.
 //  2. No task is queued while a worker is idle, unless the reserve or the automatic limit holds it back.
 //  3. If a task is promised while a worker sleeps, then another is searching, or a Batch owes a flush or is
 //     in the middle of one. Otherwise whoever takes a promised task and leaves others behind wakes the next.
 //     So a task that blocks delays no other.
 //  4. If a task is queued, the pool has a worker.
+//  5. If a worker waits for a queued task with no timeout, then not every active task is in such a wait.
 //
 // Users' code never runs under the mutex, and each thread keeps the engine alive.
 class Engine : public std::enable_shared_from_this<Engine> {
@@ -43,6 +44,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Admission offer(TaskRef offered, Wake wake_when);
   void run_on_caller(Task& task);
   void flush() noexcept;
+
+  // The engine that the calling thread is a worker of; null if there is none.
+  [[nodiscard]] static Engine* of_this_worker() noexcept { return workers_engine; }
+  // For one of its workers: returns once the task is settled, and runs it here if no worker ever would.
+  void await_on_worker(AwaitedTask& task);
 
   bool interrupt(Task& task, Cause cause);
   bool make_open_ended(Task& task);
@@ -83,6 +89,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
     Duration keep_alive{};  // of a sleep; zero for no end
   };
 
+  // A worker that waits, with no timeout, for another task of this pool.
+  struct Wait : ListNode {
+    Task* task = nullptr;
+    bool must_run_it = false;
+    Event has_left_queue;
+  };
+
   // Marks the calling thread as one that termination waits for.
   class Duty {
    public:
@@ -111,7 +124,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // engine.cpp: what callers ask for.
   Admission place(Task& task, Instant now, Notice& dropped) SPILLWAY_REQUIRES(mutex_);
   Admission apply_policy(Task& task, Instant now, Notice& dropped) SPILLWAY_REQUIRES(mutex_);
-  void serve_queue(Instant now) SPILLWAY_REQUIRES(mutex_);
+  void serve_queue(Instant now) SPILLWAY_REQUIRES(mutex_) {
+    start_queued(now);
+    review_waits(now);
+  }
+  void start_queued(Instant now) SPILLWAY_REQUIRES(mutex_);
   [[nodiscard]] bool is_filling_before_a_worker_wakes() const SPILLWAY_REQUIRES(mutex_);
   void advance_shutdown() SPILLWAY_REQUIRES(mutex_);
 
@@ -129,12 +146,20 @@ class Engine : public std::enable_shared_from_this<Engine> {
   static void wake(Worker* worker) noexcept;
   [[nodiscard]] Thread sign_off(Thread& own) SPILLWAY_REQUIRES(mutex_);
 
+  // engine_waits.cpp: workers that wait for other tasks.
+  void review_waits(Instant now) SPILLWAY_REQUIRES(mutex_) {
+    if (!waits_.empty()) resolve_waits(now);
+  }
+  [[gnu::noinline]] void resolve_waits(Instant now) SPILLWAY_REQUIRES(mutex_);
+
   // engine_timer.cpp: timeouts and stuck tasks.
   void arm_timer() SPILLWAY_REQUIRES(mutex_) {
     if (ledger_.next_due() < timer_due_) wake_timer();
   }
   [[gnu::noinline]] void wake_timer() SPILLWAY_REQUIRES(mutex_);
   void keep_time();
+
+  static inline thread_local Engine* workers_engine = nullptr;
 
   const PoolSetup setup_;
 
@@ -144,6 +169,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::size_t searching_ SPILLWAY_GUARDED_BY(mutex_) = 0;
   std::size_t standing_by_ SPILLWAY_GUARDED_BY(mutex_) = 0;     // callers of flush() that will look again
   IntrusiveList<Worker> sleepers_ SPILLWAY_GUARDED_BY(mutex_);  // a stack: the back fell asleep last
+  IntrusiveList<Wait> waits_ SPILLWAY_GUARDED_BY(mutex_);
   mutable Instant latest_ SPILLWAY_GUARDED_BY(mutex_);
   Instant timer_due_ SPILLWAY_GUARDED_BY(mutex_) = never;
   Ledger ledger_ SPILLWAY_GUARDED_BY(mutex_);

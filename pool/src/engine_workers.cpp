@@ -32,6 +32,7 @@ bool Engine::start_worker(Task* first, Instant now) {
 
 void Engine::work(Workers::iterator self, Task* first) {
   const Duty duty(*this);
+  workers_engine = this;
   {
     const Lock started(mutex_);  // start_worker() writes to the first task until it lets go
   }
@@ -40,6 +41,7 @@ void Engine::work(Workers::iterator self, Task* first) {
   while (step.action != Step::Action::retire) {
     step = step.action == Step::Action::run ? run(*self, *step.task) : sleep(*self, step.keep_alive);
   }
+  workers_engine = nullptr;
   call_hook(setup_, "on_worker_stop", setup_.hooks.on_worker_stop);
 
   const Duration cpu_time = this_thread::cpu_time();

@@ -72,6 +72,15 @@ bool detail::interrupt(const std::weak_ptr<Engine>& pool, Task& task, Cause caus
   return engine && engine->interrupt(task, cause);
 }
 
+void detail::await(const std::weak_ptr<Engine>& pool, AwaitedTask& task) {
+  Engine* const own = Engine::of_this_worker();
+  if (own != nullptr && own == pool.lock().get()) {
+    own->await_on_worker(task);
+  } else {
+    task.wait_until(never);
+  }
+}
+
 void UnstartedTask::operator()() {
   if (!task_) throw std::logic_error("an unstarted task can be run only once");
   std::exchange(task_, {})->run();

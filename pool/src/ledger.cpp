@@ -99,6 +99,10 @@ void Ledger::start_on_worker(Task& task, Instant now) {
 }
 
 void Ledger::start_on_caller(Task& task, Instant now) {
+  if (task.place_ == Place::queue) {
+    prefetcher_.note_departure(task);
+    scheduler_.remove(task);
+  }
   on_callers_.push_back(task);
   task.place_ = Place::caller;
   start(task, now);
@@ -129,12 +133,12 @@ Notice Ledger::drop(Task& task, Outcome outcome, Cause cause, Instant now) {
 
 Notice Ledger::overflow(Task& task, Instant now) {
   const Policy policy = settings().policy;
-  Ticket* victim = scheduler_.victim_for(task, now);
+  Ticket* victim = policy == Policy::caller_runs ? nullptr : scheduler_.victim_for(task, now);
   const Cause cause = victim != nullptr ? Cause::displaced : Cause::pool_full;
   if (victim == nullptr && policy == Policy::discard_oldest) victim = scheduler_.oldest_to_discard(task);
 
   Task& loser = victim != nullptr ? static_cast<Task&>(*victim) : task;
-  const bool is_rejected = victim == nullptr && policy == Policy::abort;
+  const bool is_rejected = victim == nullptr && (policy == Policy::abort || policy == Policy::caller_runs);
   scheduler_.note_loss(loser, cause == Cause::displaced ? Loss::displaced : Loss::refused, now);
   Notice dropped = drop(loser, is_rejected ? Outcome::rejected : Outcome::discarded, cause, now);
   if (victim != nullptr) enqueue(task);
@@ -248,9 +252,11 @@ Instant Ledger::expires_at(const Task& task) const {
 }
 
 Instant Ledger::stuck_at(const Task& task) const {
-  return task.started_at() == Instant{} || task.stuck_ || task.open_ended_
-             ? never
-             : expiry(task.started_at(), settings().stuck_after);
+  if (task.started_at() == Instant{} || task.stuck_ || task.open_ended_) return never;
+  const Instant usual = expiry(task.started_at(), settings().stuck_after);
+  // A task that was allowed more time than that is not stuck until it has overrun it.
+  const bool is_allowed_more = task.overrides_deadline_ && task.deadline_ != never && task.deadline_ >= usual;
+  return is_allowed_more ? expiry(task.deadline_, settings().stuck_after) : usual;
 }
 
 void Ledger::watch(Task& task) {

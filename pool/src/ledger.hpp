@@ -21,7 +21,7 @@ namespace spillway::detail {
 //
 //   open ──▶ queue ──▶ promised ──▶ worker ──▶ finish
 //     ├───────────────────┴───────────┘
-//     ├──▶ caller ──▶ finish
+//     ├──▶ caller ──▶ finish, where queue can lead too
 //     └──▶ drop, in which queue and promised can end too
 //
 // A promised task has an idle worker reserved for it: it counts as active, and takes no place in the queue.
@@ -63,12 +63,19 @@ class Ledger {
   void start_on_worker(Task& task, Instant now);
   void start_on_caller(Task& task, Instant now);
   [[nodiscard]] Notice drop(Task& task, Outcome outcome, Cause cause, Instant now);
-  // For a task that found no room, under any policy but caller-runs. It drops that task, or else a queued one
+  // For a task that found no room, and does not run on its caller. It drops that task, or else a queued one
   // whose place the task takes.
   [[nodiscard]] Notice overflow(Task& task, Instant now);
 
+  // Whether it does if it finds no room.
+  [[nodiscard]] bool runs_on_caller(const Task& task) const {
+    return settings().policy == Policy::caller_runs && task.may_run_on_caller_;
+  }
+  [[nodiscard]] static bool is_queued(const Task& task) { return task.place_ == Place::queue; }
+  [[nodiscard]] static bool has_ended(const Task& task) { return task.place_ == Place::nowhere; }
+
   void count_rejection() { ++stats_.rejections[settings().policy]; }
-  // A queued task can be promised, started on a worker or dropped. Null if none waits but those that are held
+  // A queued task can be promised, started or dropped. Null if none waits but those that are held
   // back. It drops any that are too late to start, and take_due() hands out their notices.
   [[nodiscard]] Task* next_queued(Instant now) {
     return needs_time_ ? next_in_time(now) : &static_cast<Task&>(queue().front());

@@ -1,6 +1,7 @@
 #include <spillway/detail/lender.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <mutex>
 #include <random>
 #include <string>
@@ -27,6 +28,7 @@ struct Lender::Record : ListNode {
   std::string holder;
   Instant since = Clock::now();
   PooledConnection connection;
+  int exceptions_at_start = std::uncaught_exceptions();
   bool is_discarded = false;
   bool was_reported = false;  // under the lock
 };
@@ -69,7 +71,7 @@ class Lender::Stock {
     PooledConnection& connection = record->connection;
     const Instant now = Clock::now();
     if (connection.object) {
-      const bool is_broken = record->is_discarded || hooks_.is_broken(connection.object.get());
+      const bool is_broken = record->is_discarded || is_unfit(*record);
       if (is_broken || now >= connection.retire_at) close(connection, is_broken);
     }
     connection.check_at = expiry(now, options_.check_after_idle);
@@ -94,6 +96,12 @@ class Lender::Stock {
   }
 
  private:
+  // An exception may have come in the middle of a transaction, and only the hook could tell.
+  bool is_unfit(const Record& record) const {
+    return hooks_.is_broken ? hooks_.is_broken(record.connection.object.get())
+                            : std::uncaught_exceptions() > record.exceptions_at_start;
+  }
+
   // The most recently used, so that a trickle of work lets the rest time out.
   bool take_idle(PooledConnection& into) {
     const Lock lock(mutex_);
@@ -184,7 +192,8 @@ void Lender::Loan::Return::operator()(Record* record) const noexcept {
 }
 
 Lender::Lender(Downstream& downstream, Hooks hooks, ConnectionPoolOptions options)
-    : stock_(std::make_unique<Stock>(downstream, std::move(hooks), std::move(options))) {}
+    : stock_(std::make_unique<Stock>(downstream, std::move(hooks), std::move(options))),
+      guard_(downstream.make_guard_ ? downstream.make_guard_() : nullptr) {}
 
 Lender::~Lender() = default;
 

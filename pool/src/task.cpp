@@ -3,6 +3,9 @@
 #include <utility>
 
 #include <spillway/detail/future_task.hpp>
+#include <spillway/worker_local.hpp>
+
+#include "current_task.hpp"
 
 namespace spillway {
 namespace {
@@ -45,6 +48,8 @@ std::stop_token Task::stop_token() {
 void Task::meet_at_stop() noexcept {
   if (stop_rendezvous_.exchange(true, std::memory_order_acq_rel)) stop_source_.request_stop();
 }
+
+std::size_t detail::task_nesting() noexcept { return CurrentTask::nesting(); }
 
 bool detail::AwaitedTask::wait_until(Instant deadline) noexcept {
   if (deadline != never && deadline <= Clock::now()) return settled_.is_set();

@@ -1,6 +1,6 @@
 spillway_add_tests(pool_tests
   SOURCES admission_test.cpp batch_test.cpp deadline_test.cpp downstream_test.cpp future_test.cpp hooks_test.cpp
-          connection_pool_test.cpp
+          connection_pool_test.cpp nested_test.cpp
           java_test.cpp reconfigure_test.cpp sharing_test.cpp shutdown_test.cpp stress_test.cpp workers_test.cpp
   LIBRARIES spillway::pool)
 target_compile_definitions(pool_tests PRIVATE RECORDED_JAVA_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/java/recorded.txt")

@@ -67,6 +67,22 @@ TEST_F(Connections, NonsenseIsNamed) {
               HasSubstr("negative"));
 }
 
+TEST_F(Connections, OneThatAnExceptionInterruptsIsClosedUnlessAHookVouchesForIt) {
+  for (const bool has_hook : {false, true}) {
+    Wires::Hooks hooks = board.hooks();
+    if (!has_hook) hooks.is_broken = nullptr;
+    Wires pool(db, hooks);
+    const auto fail = [&pool] {
+      const Wires::Lease lease = pool.acquire();
+      throw std::runtime_error("in the middle of a transaction");
+    };
+    EXPECT_THROW(fail(), std::runtime_error);
+    EXPECT_EQ(board.open, has_hook ? 1 : 0);
+    std::ignore = pool.acquire();
+    EXPECT_EQ(board.open, 1);
+  }
+}
+
 TEST_F(Connections, OpenLazilyAndTheLatestIsLentFirstWithoutACheck) {
   {
     Wires pool(db, board.hooks(), {.check_after_idle = 1h});

@@ -15,7 +15,9 @@ namespace spillway {
 // Lends connections, or any other costly resource, one for each place of a Downstream. They are opened when
 // none is idle, and closed by their destructor. No more are ever open than the downstream has places.
 //
-// Any thread may call it. The downstream must outlive the pool, and the pool its leases.
+// Any thread may call it. The downstream must outlive the pool, and the pool its leases. If the downstream is
+// a server's, then the last of the pools that were made for it before the start stops that server when it is
+// destroyed, and waits for its handlers.
 template <class Connection>
 class ConnectionPool {
  public:
@@ -25,7 +27,8 @@ class ConnectionPool {
     std::function<std::unique_ptr<Connection>(const std::stop_token&)> open{};
     // Whether one that has idled still works. If it throws, the connection is closed and the borrower told.
     std::function<bool(Connection&, const std::stop_token&)> check{};
-    // Asked at every return, so it should be quick. It must not throw.
+    // Whether it is unfit for the next borrower, as in the middle of a transaction. It is asked at every
+    // return, and must be quick and not throw. Without it, a lease that an exception ends is discarded.
     std::function<bool(const Connection&)> is_broken{};
   };
 
@@ -68,8 +71,9 @@ class ConnectionPool {
     erased.check = [check = std::move(hooks.check)](void* connection, const std::stop_token& stop) {
       return !check || check(*static_cast<Connection*>(connection), stop);
     };
+    if (!hooks.is_broken) return erased;
     erased.is_broken = [is_broken = std::move(hooks.is_broken)](const void* connection) {
-      return is_broken && is_broken(*static_cast<const Connection*>(connection));
+      return is_broken(*static_cast<const Connection*>(connection));
     };
     return erased;
   }

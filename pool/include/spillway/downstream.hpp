@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <spillway/group_stats.hpp>
@@ -14,6 +16,10 @@
 #include <spillway/pool_options.hpp>
 
 namespace spillway {
+
+namespace detail {
+class Lender;
+}
 
 struct DownstreamOptions {
   std::string name = "downstream";
@@ -96,16 +102,24 @@ class Downstream {
   // with their holders, and those who already wait keep their timeout.
   void reconfigure(const DownstreamChanges& changes);
 
+  // For the downstream's owner, before any ConnectionPool is made for it. Each pool keeps what `make_guard`
+  // returns, and releases it as the first step of its destruction.
+  void guard_connection_pools(std::function<std::shared_ptr<void>()> make_guard) {
+    make_guard_ = std::move(make_guard);
+  }
+
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] DownstreamStats stats() const;
   // Of each group that has asked for a place, in the order of their numbers.
   [[nodiscard]] std::vector<GroupStats> group_stats() const;
 
  private:
+  friend class detail::Lender;
   class Line;
 
   std::string name_;
   std::unique_ptr<Line> line_;
+  std::function<std::shared_ptr<void>()> make_guard_;
 };
 
 }  // namespace spillway

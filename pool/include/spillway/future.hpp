@@ -11,6 +11,7 @@ namespace spillway {
 namespace detail {
 class Engine;
 bool interrupt(const std::weak_ptr<Engine>& pool, Task& task, Cause cause);
+void await(const std::weak_ptr<Engine>& pool, AwaitedTask& task);
 }  // namespace detail
 
 // The result of a submitted task. It always completes, it may outlive its pool, and destroying it neither
@@ -27,16 +28,23 @@ class Future {
   [[nodiscard]] bool ready() const { return task().is_settled(); }
 
   // Waits. Returns the task's value, or throws its exception, or throws NeverRan.
+  //
+  // If every worker of the pool comes to wait like this, with no timeout, one of them runs the task that it
+  // waits for. That task's outcome is caller_ran.
   Result get() {
+    wait();
     const Future spent = std::move(*this);
     return spent.task().take_result();
   }
 
-  void wait() const { task().wait_until(never); }
+  void wait() const {
+    if (!ready()) detail::await(pool_, task());
+  }
   [[nodiscard]] std::future_status wait_for(Duration timeout) const {
     return wait_until(after(Clock::now(), timeout));
   }
   [[nodiscard]] std::future_status wait_until(Instant deadline) const {
+    if (deadline == never) wait();
     return task().wait_until(deadline) ? std::future_status::ready : std::future_status::timeout;
   }
 

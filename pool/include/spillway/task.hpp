@@ -45,11 +45,15 @@ class Task : public RefCounted, private detail::Ticket {
 
   // Before it is offered: the task's own deadline. The pool's request_timeout applies if it ends sooner.
   void set_deadline(Instant deadline) noexcept { deadline_ = deadline; }
-  // The same, but in place of the pool's request_timeout, and so it may be later.
+  // The same, but in place of the pool's request_timeout, and so it may be later. If it is later than
+  // stuck_after too, that counts from the deadline.
   void override_deadline(Instant deadline) noexcept {
     deadline_ = deadline;
     overrides_deadline_ = true;
   }
+
+  // Before it is offered: a full pool rejects it, even under Policy::caller_runs.
+  void keep_off_caller() noexcept { may_run_on_caller_ = false; }
 
   // Before it is offered: whose share of the pool it uses.
   using Ticket::set_share;
@@ -79,6 +83,7 @@ class Task : public RefCounted, private detail::Ticket {
   Place place_ = Place::nowhere;
   Cause stop_cause_ = Cause::none;
   bool overrides_deadline_ = false;
+  bool may_run_on_caller_ = true;
   bool open_ended_ = false;
   bool stuck_ = false;
   bool is_sampled_ = false;  // its use of the CPU is measured

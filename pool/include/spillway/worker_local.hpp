@@ -1,17 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
-#include <unordered_map>
 #include <utility>
 
 namespace spillway {
 
+namespace detail {
+// How many tasks the calling thread has left unfinished to run the present one.
+std::size_t task_nesting() noexcept;
+}  // namespace detail
+
 // One State for each thread that asks, such as a model context that is costly to make and unsafe to share.
 // It is made on the thread's first get(), and destroyed on that thread as it ends. If making it throws, the
-// next get() tries again. Any thread may call it.
+// next get() tries again. A task that runs inside another gets a State of its own. Any thread may call it.
 template <class State>
 class WorkerLocal {
  public:
@@ -20,8 +26,8 @@ class WorkerLocal {
   WorkerLocal& operator=(const WorkerLocal&) = delete;
 
   State& get() const {
-    static thread_local std::unordered_map<std::uint64_t, std::unique_ptr<State>> states;
-    std::unique_ptr<State>& state = states[id_];
+    static thread_local std::map<std::pair<std::uint64_t, std::size_t>, std::unique_ptr<State>> states;
+    std::unique_ptr<State>& state = states[{id_, detail::task_nesting()}];
     // NOLINTNEXTLINE(modernize-make-unique): that would need a State that can be moved.
     if (!state) state.reset(new State(make_()));
     return *state;

@@ -19,7 +19,7 @@ class Lender {
   struct Hooks {
     std::function<std::shared_ptr<void>(const std::stop_token&)> open;
     std::function<bool(void*, const std::stop_token&)> check;
-    std::function<bool(const void*)> is_broken;
+    std::function<bool(const void*)> is_broken;  // may be empty
   };
 
   class Loan {
@@ -51,6 +51,7 @@ class Lender {
 
  private:
   std::unique_ptr<Stock> stock_;
+  std::shared_ptr<void> guard_;  // last, so that it is released while the connections still work
 };
 
 }  // namespace spillway::detail
