@@ -3,7 +3,7 @@ FROM debian:12.12-slim AS base
 FROM base AS build
 WORKDIR /src
 # The packages come before the sources, so that a change to the code does not install them again.
-COPY scripts/install scripts/
+COPY scripts/install scripts/without-services scripts/
 COPY scripts/packages/build scripts/packages/
 RUN scripts/install build
 COPY . .

@@ -54,6 +54,11 @@ class Compose(unittest.TestCase):
             image = service.get("image") or stages[service["build"]["target"]]
             self.assertRegex(stages.get(image, image), r":v?\d+\.\d+")
 
+    def test_grafana_keeps_the_plugins_of_its_image(self):
+        self.assertEqual(
+            self.services["grafana"]["environment"]["GF_PLUGINS_PREINSTALL_AUTO_UPDATE"], "false"
+        )
+
     def test_only_the_load_needs_a_profile(self):
         profiles = {
             name: service["profiles"] for name, service in self.services.items() if "profiles" in service
