@@ -1,4 +1,4 @@
-add_executable(spillway main.cpp serve.cpp size.cpp)
+add_executable(spillway allocator.cpp main.cpp serve.cpp size.cpp)
 target_link_libraries(spillway PRIVATE spillway_handlers)
 target_compile_definitions(spillway PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 set_target_properties(spillway PROPERTIES

@@ -39,6 +39,7 @@ void run(spillway::cli::Arguments arguments) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // whoever reads the log may go away, and the server must not go with them
+  std::signal(SIGXFSZ, SIG_IGN);  // a file at its size limit is then an error, like a full disk
   try {
     run(spillway::cli::Arguments(argv, argc).subspan(1));
     return 0;

@@ -1,6 +1,9 @@
+#include <thread>
+
 #include <handlers/demo.hpp>
 #include <spillway/configure.hpp>
 
+#include "allocator.hpp"
 #include "commands.hpp"
 
 namespace spillway::cli {
@@ -12,12 +15,14 @@ Setting database_setting(demo::DatabaseAddress& address) {
           .placeholder = "FILE|URL",
           .assign = [&address](std::string_view text) { address = demo::DatabaseAddress(text); },
           .show = [&address] { return address.shown(); },
-          .is_secret = true};
+          .is_secret = true,
+          .refuses_empty_variable = true};
 }
 
 }  // namespace
 
 void serve(Arguments arguments) {
+  limit_retained_memory();
   demo::DemoOptions demo;
   Program program{
       .name = "spillway serve",
@@ -37,6 +42,7 @@ void serve(Arguments arguments) {
   Server server(configure(static_cast<int>(arguments.size()), arguments.data(),
                           demo::default_server_options(), program));
   demo::add_endpoints(server, demo);
+  const std::jthread trimmer(trim_after_bursts);
   server.run();
 }
 

@@ -14,7 +14,8 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libspillway-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers and libraries of spillway::server and spillway::pool.")
 # Boost has no stable ABI, so it must be the version that the library was built with.
-set(depends libboost-url${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libcli11-dev libfmt-dev libspdlog-dev
+set(boost ${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR})
+set(depends libboost-json${boost}-dev libboost-url${boost}-dev libcli11-dev libfmt-dev libspdlog-dev
             libssl-dev libtomlplusplus-dev nlohmann-json3-dev prometheus-cpp-dev)
 if(BUILD_SHARED_LIBS)
   list(APPEND depends "spillway (= ${PROJECT_VERSION})")

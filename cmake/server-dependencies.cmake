@@ -8,7 +8,7 @@ macro(spillway_find package)
   endif()
 endmacro()
 
-spillway_find(Boost 1.81 CONFIG COMPONENTS url)
+spillway_find(Boost 1.81 CONFIG COMPONENTS json url)
 spillway_find(CLI11)
 spillway_find(fmt)
 spillway_find(nlohmann_json 3.11)

@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
   spillway::Duration latency{};
   spillway::Server server(spillway::configure(
       argc, argv, {.admin_listen = "127.0.0.1:9464", .pool = {.max = 16, .queue = 32}},
-      {.settings = {spillway::setting("db", path, "The SQLite file"),
+      {.settings = {spillway::never_empty(spillway::setting("db", path, "The SQLite file")),
                     spillway::setting("latency", latency, "Added to each read, as by a distant database")}}));
 
   Database(path).run("CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL)");

@@ -36,25 +36,26 @@ std::string AccessLog::id_for(const Message& message) {
 }
 
 // The query is left out, since it so often holds secrets.
-void AccessLog::record(const Exchange& exchange, const Response& response, std::string_view reason,
-                       Instant began, Instant now) {
+void AccessLog::record(const Exchange& exchange, Instant now) {
+  const ReplyRecord& reply = exchange.record;
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
   if (std::exchange(second_, since_epoch / 1s) != since_epoch / 1s) {
     second_as_text_ = fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(second_));
   }
-  const Instant started = exchange.started_at() == Instant{} ? now : exchange.started_at();
+  const Instant started = exchange.started_at() == Instant{} ? reply.made_at : exchange.started_at();
   const Instant queued = exchange.submitted_at() == Instant{} ? started : exchange.submitted_at();
 
   fmt::memory_buffer line;
   fmt::format_to(
       fmt::appender(line),
       FMT_COMPILE(R"({{"time":"{}.{:03}Z","id":"{}","peer":"{}","method":"{}","path":"{}","route":"{}",)"
-                  R"("status":{},"reason":"{}","bytes":{},"queued_us":{},"ran_us":{},"total_us":{})"),
+                  R"("status":{},"reason":"{}","bytes":{},"complete":{},)"
+                  R"("queued_us":{},"ran_us":{},"total_us":{})"),
       second_as_text_, since_epoch / 1ms % 1000, exchange.id, exchange.peer.to_string(),
       name_of(exchange.message.method), as_json_safe(exchange.message.path),
-      as_json_safe(exchange.route != nullptr ? std::string_view(exchange.route->pattern) : ""),
-      response.status(), as_json_safe(reason), response.body().size(), (started - queued) / 1us,
-      std::max(now - started, Duration::zero()) / 1us, (now - began) / 1us);
+      as_json_safe(exchange.route != nullptr ? std::string_view(exchange.route->pattern) : ""), reply.status,
+      as_json_safe(reply.reason), reply.bytes, reply.is_complete, (started - queued) / 1us,
+      std::max(reply.made_at - started, Duration::zero()) / 1us, (now - reply.began) / 1us);
   lines_.append(line.data(), line.size());
   if (!exchange.site().options.trusted_proxies.empty())
     lines_ += R"(,"client":")" + exchange.request.client() + '"';

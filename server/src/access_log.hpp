@@ -21,8 +21,7 @@ class AccessLog {
   // The client's own X-Request-Id if it is a plain word, or else a new one.
   [[nodiscard]] std::string id_for(const Message& message);
 
-  void record(const Exchange& exchange, const Response& response, std::string_view reason, Instant began,
-              Instant now);
+  void record(const Exchange& exchange, Instant now);
 
   [[nodiscard]] Instant flush_due() const { return flush_due_; }
   void flush();

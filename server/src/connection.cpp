@@ -42,33 +42,33 @@ void Connection::prefetch() const {
 }
 
 void Connection::advance() {
-  while (phase_ != Phase::closed && (take_request() || relay_stream() || probe() || write() || read())) {
+  bytes_wanted_ = 0;
+  while (phase_ != Phase::closed && (take_request() || relay_stream() || probe() || write())) {
   }
+  if (phase_ != Phase::closed) read();
   if (phase_ == Phase::closing && outbox_.empty()) finish();
   const bool is_between_requests = phase_ == Phase::idle || phase_ == Phase::lingering;
   if (is_between_requests && client_ != Client::sending && outbox_.empty()) close();
   if (phase_ != Phase::closed) set_clock();
 }
 
-// True if it had to refuse the request instead.
-bool Connection::read() {
-  if (reading_ || client_ != Client::sending) return false;
+void Connection::read() {
+  if (reading_ || client_ != Client::sending || bytes_wanted_ > 0) return;
   if (phase_ >= Phase::closing) {
     input_.dissolve();
     reading_ = true;
     transport_->read(loop_.scrap());
-    return false;
+    return;
   }
-  const bool is_over_budget = !input_.set_capacity(wanted_capacity());
+  const std::size_t wanted = wanted_capacity();
+  const bool is_over_budget = !input_.set_capacity(wanted);
   if (input_.size() == input_.capacity()) {
-    const bool is_starved = is_over_budget && phase_ == Phase::receiving && !is_held_ && !writing_;
-    if (is_starved) refuse(problem(out_of_memory()));
-    return is_starved;
+    if (is_over_budget && phase_ == Phase::receiving && !is_held_) bytes_wanted_ = wanted - input_.charged();
+    return;
   }
   reading_ = true;
   reading_since_ = loop_.now();
   transport_->read(input_.lend());
-  return false;
 }
 
 // Reading, which would tell of it, ends with a half-close, and pauses when enough has been read ahead.
@@ -138,7 +138,12 @@ bool Connection::probe() {
 }
 
 bool Connection::write() {
-  if (writing_ || outbox_.empty()) return false;
+  if (writing_) return false;
+  if (outbox_.empty()) {
+    if (!delivery_) return false;
+    end_delivery();
+    return true;
+  }
   if (phase_ == Phase::working && outbox_.size() <= 2 * Outbox::small && !flush_is_due_) return false;
   flush_is_due_ = false;
   const std::array parts = outbox_.next();
@@ -146,6 +151,7 @@ bool Connection::write() {
       client_ == Client::unreachable ? parts[0].size() + parts[1].size() : transport_->write(parts);
   writing_ = !count;
   if (count) outbox_.sent(*count);
+  if (count && client_ != Client::unreachable) bytes_written_ += *count;
   if (count && wait == Wait::reader) note_progress(*count);
   return count.has_value();
 }
@@ -155,6 +161,7 @@ void Connection::on_written(std::size_t count) {
   loop_.refresh_now();
   if (count > 0) {
     outbox_.sent(count);
+    bytes_written_ += count;
   } else {
     lose(Client::unreachable);
   }
@@ -178,14 +185,25 @@ void Connection::finish() {
   phase_began_at_ = loop_.now();
 }
 
+// The log and the metrics come last, so that the connection is closed even if they throw.
 void Connection::close() {
   if (phase_ == Phase::closed) return;
-  if (has_task()) exchange_->route->pool->cancel(*exchange_);
+  const Ref self = std::move(self_);
+  const bool had_task = has_task();
+  const bool was_streaming = std::exchange(phase_, Phase::closed) == Phase::streaming;
   if (exchange_) exchange_->connection = nullptr;
-  phase_ = Phase::closed;
   transport_->close();
   loop_.forget(*this);
-  self_ = {};
+  if (had_task) exchange_->route->pool->cancel(*exchange_);
+  if (was_streaming) record_stream(false);
+  if (delivery_) end_delivery();
+}
+
+void Connection::on_exception(const std::exception_ptr& error) noexcept try {
+  transport_->abort();
+  close();
+  loop_.site().log.write_failure("a connection", error);
+} catch (...) {  // NOLINT(bugprone-empty-catch): it is closed, and there is no memory even to say so.
 }
 
 }  // namespace spillway::detail

@@ -29,6 +29,16 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   Connection(Loop& loop, std::unique_ptr<Transport> transport, const IpAddress& peer);
   ~Connection() override;
 
+  // Calls one of the members below. An exception closes this connection, and does not reach the caller.
+  template <class... Arguments>
+  void guard(void (Connection::*event)(const Arguments&...), const Arguments&... arguments) noexcept {
+    try {
+      (this->*event)(arguments...);
+    } catch (...) {
+      on_exception(std::current_exception());
+    }
+  }
+
   void advance();
   // The caller owes an advance().
   void hear(const News& news);
@@ -37,6 +47,7 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   void on_read(std::size_t count, bool broken) override;
   void on_written(std::size_t count) override;
   void on_reset() override;
+  void on_exception(const std::exception_ptr& error) noexcept override;
   void prefetch() const override;
   void on_timeout();
   void on_resume();
@@ -53,6 +64,16 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   // How long the client has sent nothing, in the backlog too. Zero once it has sent a whole head.
   [[nodiscard]] Duration silence_before_request();
 
+  // connection_memory.cpp: for the Reclaimer, while it waits for its client or for memory.
+  [[nodiscard]] std::size_t bytes_held() const;
+  [[nodiscard]] std::size_t bytes_wanted() const { return bytes_wanted_; }
+  // In both directions, since it was opened.
+  [[nodiscard]] std::int64_t bytes_moved();
+  // Of the request or the reply that is under way. It is a guess if the length is not known.
+  [[nodiscard]] std::size_t bytes_left() const;
+  // Frees what it holds, by refusing the request or cutting the reply short.
+  void give_up_memory();
+
  private:
   enum class Phase : std::uint8_t {
     idle,
@@ -67,6 +88,26 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   // Of the client's side. One that has `perhaps_left` has either closed or half-closed, and is probed.
   enum class Client : std::uint8_t { sending, half_closed, perhaps_left, left, unreachable };
 
+  // A large reply, until it has been sent. Its body may be borrowed from the request's.
+  struct Delivery {
+    Ref<Exchange> exchange;
+    const Response response;
+    Charge charge;
+    std::size_t request_bytes;     // that the budget is charged for the request's body meanwhile
+    std::uint64_t body_starts_at;  // as bytes_written_ counts
+  };
+
+  // The state of a reply that is sent while it is made.
+  struct Streaming {
+    std::optional<Outcome> outcome;
+    bool has_bytes = false;
+    bool is_endless = false;
+    bool is_ended_by_drain = false;
+    bool is_event_stream = false;
+    bool is_at_line_start = true;
+    bool has_probed = false;  // since its last bytes
+  };
+
   // connection_requests.cpp. The steps are true if they got anywhere.
   bool take_request();
   bool begin_request();
@@ -76,19 +117,24 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   bool must_wait_for_loop();
   void refuse(Response response);
   void reply_as_made();
-  void reply(Response response, Charge charge);
+  void reply(Response response, Charge charge, std::size_t request_bytes = 0);
   Framing send_head(Response& response);
   bool may_stay();
   void end_exchange();
+  void end_delivery();
 
   // connection_streams.cpp
   void begin_stream();
   bool relay_stream();
+  bool end_stream();
+  void record_stream(bool is_complete);
+  [[nodiscard]] bool stream_needs_probe() const;
+  void probe_stream();
 
   // connection.cpp
   bool probe();
   bool write();
-  bool read();
+  void read();
   [[nodiscard]] std::size_t wanted_capacity();
   void lose(Client how);
   void finish();
@@ -109,12 +155,15 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
   Buffer input_;
   Outbox outbox_;
   Ref<Exchange> exchange_;
+  std::unique_ptr<Delivery> delivery_;
   std::unique_ptr<RequestParser> parser_;  // while receiving
   IpAddress peer_;
 
   Instant reading_since_;
   Instant phase_began_at_;  // when the request's first byte was taken up, or lingering began
   std::uint64_t bytes_read_ = 0;
+  std::uint64_t bytes_written_ = 0;
+  std::size_t bytes_wanted_ = 0;      // of the budget, before more of the request can be taken
   std::uint64_t last_accepted_ = 0;   // in a drain: the end of the bytes that had come when it was noticed
   std::size_t progress_ = 0;          // since the clock was restarted
   std::size_t undelivered_ = 0;       // in the kernel, when the clock was restarted
@@ -122,11 +171,10 @@ class Connection final : public Transport::Listener, public Timeouts::Entry {
 
   Phase phase_ = Phase::idle;
   Client client_ = Client::sending;
-  std::optional<Outcome> stream_outcome_;
+  Streaming stream_;
   bool reading_ = false;
   bool writing_ = false;
   bool had_last_call_ = false;
-  bool stream_has_bytes_ = false;
   bool input_was_filled_ = false;
   bool may_send_fast_ = false;
   bool restart_clock_ = true;

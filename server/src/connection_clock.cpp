@@ -39,8 +39,11 @@ Wait Connection::current_wait() const {
     case Phase::idle:
       return phase_began_at_ == Instant{} ? Wait::first_request : Wait::next_request;
     case Phase::receiving:
+      if (bytes_wanted_ > 0) return Wait::memory;
       if (!parser_->has_head()) return Wait::head;
       return awaits_bulk() ? Wait::bulk : Wait::body;
+    case Phase::streaming:
+      return stream_needs_probe() ? Wait::probe : Wait::handler;
     case Phase::lingering:
       return Wait::hang_up;
     default:
@@ -85,6 +88,12 @@ void Connection::on_timeout() {
       break;
     case Wait::bulk:
       may_send_fast_ = false;
+      break;
+    case Wait::memory:
+      refuse(problem(out_of_memory()));
+      break;
+    case Wait::probe:
+      probe_stream();
       break;
     case Wait::next_reply:
       flush_is_due_ = true;

@@ -5,22 +5,9 @@
 #include "loop.hpp"
 
 namespace spillway::detail {
-namespace {
-
-// A large reply while it is being sent. Its body may be borrowed from the request's.
-struct KeptReply final : RefCounted {
-  KeptReply(Response reply, Charge share, Ref<Exchange> asked)
-      : response(std::move(reply)), charge(std::move(share)), exchange(std::move(asked)) {}
-
-  const Response response;
-  Charge charge;
-  Ref<Exchange> exchange;
-};
-
-}  // namespace
 
 bool Connection::take_request() {
-  if (writing_ || outbox_.size() > 2 * Outbox::small || outbox_.ends_with_body()) return false;
+  if (writing_ || outbox_.size() > 2 * Outbox::small || delivery_) return false;
   switch (phase_) {
     case Phase::idle:
       return begin_request();
@@ -52,6 +39,9 @@ bool Connection::receive() {
       if (client_ == Client::sending) return false;
       refuse(problem({400, "incomplete_request", "the connection ended in the middle of the request"}));
       break;
+    case RequestParser::Event::need_memory:
+      bytes_wanted_ = input_.size();
+      return false;
     case RequestParser::Event::head:
       screen();
       break;
@@ -79,8 +69,7 @@ void Connection::screen() {
   }
   // Reading past an unwanted body saves the connection, which is worth it only for a small one.
   constexpr std::size_t most_to_skip = 16UL << 10U;
-  const std::size_t skippable =
-      std::min({most_to_skip, site.max_body_bytes(exchange_->route), site.budget.limit()});
+  const std::size_t skippable = std::min(most_to_skip, site.max_body_bytes(exchange_->route));
   if (message.has_body() &&
       (message.is_chunked || message.expects_continue || message.content_length > skippable)) {
     refuse(*std::move(answer));
@@ -119,9 +108,10 @@ void Connection::hear(const News& news) {
   if (news.kind == News::Kind::stream_began) {
     begin_stream();
   } else if (news.kind == News::Kind::stream_has_bytes) {
-    stream_has_bytes_ = true;
+    stream_.has_bytes = true;
   } else if (phase_ == Phase::streaming) {
-    stream_outcome_ = news.verdict.outcome;
+    stream_.outcome = news.verdict.outcome;
+    stream_.has_bytes = true;  // if it was told to stop, its last write may not have been announced yet
   } else if (news.verdict.cause == Cause::none) {
     reply_as_made();
   } else {
@@ -133,37 +123,54 @@ void Connection::hear(const News& news) {
 // Replies to a request that has not been read to its end, after which nothing can be.
 void Connection::refuse(Response response) {
   parser_.reset();
+  exchange_->message.body.dissolve();
+  // A read that is under way would keep the buffer until the client sent more.
+  if (std::exchange(reading_, false)) transport_->cancel_read();
   exchange_->message.keep_alive = true;  // whatever it said, it may go on sending
   stays_open_ = false;
   reply(std::move(response), Charge(loop_.site().budget));
 }
 
 void Connection::reply_as_made() {
-  reply(*std::move(exchange_->response), std::move(exchange_->reply_charge));
+  reply(*std::move(exchange_->response), std::move(exchange_->reply_charge),
+        exchange_->message.body.charged());
 }
 
-void Connection::reply(Response response, Charge charge) {
-  const bool wants_body = exchange_->message.method != Method::head;
-  // A handler's reply has been charged for, but not that of a check or of an exception.
-  if (wants_body && !charge && !response.is_borrowed() && !charge.resize(response.body().size())) {
-    response = too_large_reply();
-  }
-  if (send_head(response) == Framing::length && wants_body) {
-    if (const std::string_view body = std::as_const(response).body(); body.size() <= Outbox::small) {
-      outbox_.text() += body;
-    } else {
-      const Ref kept = make_ref<KeptReply>(std::move(response), std::move(charge), exchange_);
-      outbox_.add_body(kept->response.body(), kept);
-    }
+void Connection::reply(Response response, Charge charge, std::size_t request_bytes) {
+  const bool has_body = send_head(response) == Framing::length && exchange_->message.method != Method::head;
+  const std::string_view body = has_body ? std::as_const(response).body() : "";
+  if (body.size() <= Outbox::small) {
+    outbox_.text() += body;
+    exchange_->record.is_complete = client_ != Client::unreachable;
+    exchange_->record.bytes = exchange_->record.is_complete ? body.size() : 0;
+    loop_.record(*exchange_);
+  } else {
+    // A handler's reply has been charged for, but not that of a check or of a hook.
+    if (!response.is_borrowed()) charge.force(body.size());
+    delivery_ = std::make_unique<Delivery>(exchange_, std::move(response), std::move(charge), request_bytes,
+                                           bytes_written_ + outbox_.size());
+    outbox_.add_body(delivery_->response.body());
   }
   end_exchange();
+}
+
+void Connection::end_delivery() {
+  const std::unique_ptr<Delivery> delivery = std::move(delivery_);
+  ReplyRecord& record = delivery->exchange->record;
+  record.bytes = bytes_written_ - std::min(bytes_written_, delivery->body_starts_at);
+  record.is_complete = record.bytes == delivery->response.body().size();
+  loop_.record(*delivery->exchange);
 }
 
 Framing Connection::send_head(Response& response) {
   const Message& message = exchange_->message;
   // A hook that makes a new response of a problem loses the reason, which the metrics still want.
-  const std::string reason = response.problem() != nullptr ? response.problem()->reason : std::string();
+  ReplyRecord& record = exchange_->record;
+  if (response.problem() != nullptr) record.reason = response.problem()->reason;
   loop_.site().finish(*exchange_, response);
+  record.status = response.status();
+  record.began = phase_began_at_;
+  record.head_at = record.made_at = loop_.now();
 
   const Framing framing = framing_of(response, message.is_http_1_1);
   client_may_send_more_ = message.keep_alive || !input_.empty();
@@ -172,7 +179,7 @@ Framing Connection::send_head(Response& response) {
   Persistence persistence = message.is_http_1_1 ? Persistence::implied : Persistence::keep_alive;
   if (!stays_open_) persistence = Persistence::close;
 
-  loop_.record(*exchange_, response, reason, phase_began_at_);
+  loop_.identify(*exchange_);  // if its head was never whole
   std::string& out = outbox_.text();
   const std::size_t start = out.size();
   append_head(out, response, framing, persistence, exchange_->id);

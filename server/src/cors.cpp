@@ -18,6 +18,17 @@ bool is_origin(std::string_view text) {
   return is_token(scheme) && rest.starts_with("//") && parse_authority(rest.substr(2)) && !has_wildcard;
 }
 
+// The schemes are not compared, since behind a proxy ours may not be the client's.
+bool is_origin_of_host(std::string_view origin, std::string_view host) {
+  const auto [scheme, rest] = split_at(origin, ':');
+  const std::optional<Authority> page =
+      rest.starts_with("//") ? parse_authority(rest.substr(2)) : std::nullopt;
+  const std::optional<Authority> own = parse_authority(host);
+  const std::uint16_t usual_port = equal_ignoring_case(scheme, "https") ? 443 : 80;
+  return page && own && equal_ignoring_case(page->host, own->host) &&
+         page->port.value_or(usual_port) == own->port.value_or(usual_port);
+}
+
 std::string joined(const std::vector<std::string>& names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
@@ -46,6 +57,29 @@ bool Cors::allows(std::string_view origin) const {
   return std::ranges::any_of(options_.origins, [origin](const std::string& allowed) {
     return allowed == "*" || equal_ignoring_case(allowed, origin);
   });
+}
+
+bool Cors::trusts(std::string_view origin, bool has_cookies) const {
+  return std::ranges::any_of(options_.origins, [=](const std::string& allowed) {
+    return allowed == "*" ? !has_cookies : equal_ignoring_case(allowed, origin);
+  });
+}
+
+// Browsers send Sec-Fetch-Site only over HTTPS and to localhost. Other clients send neither header.
+std::optional<Response> Cors::refuse_cross_origin(const Message& request) const {
+  if (request.method == Method::get || request.method == Method::head || request.method == Method::options) {
+    return std::nullopt;
+  }
+  const std::optional site = request.header("Sec-Fetch-Site");
+  const std::optional origin = request.header("Origin");
+  if (site ? site == "same-origin" || site == "none" : !origin) return std::nullopt;
+  const std::string_view host = request.header("Host").value_or("");
+  if (!site && is_origin_of_host(*origin, host)) return std::nullopt;
+  if (origin && trusts(*origin, request.header("Cookie").has_value())) return std::nullopt;
+  return problem({403, "cross_origin",
+                  fmt::format("a page from another origin may not do this: Origin is '{}', and {} is '{}'",
+                              origin.value_or("").substr(0, 200), site ? "Sec-Fetch-Site" : "Host",
+                              site.value_or(host).substr(0, 200))});
 }
 
 std::optional<Response> Cors::preflight(const Message& request) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace spillway::detail {
 namespace {
@@ -44,6 +45,18 @@ void drain(Site& site, Port& port, Pools& pools, StopRequests& stop_requests) {
   port.expire_drain();
   wait_until_done(Clock::now() + time_to_obey, third_request);
   port.close();
+}
+
+void stop_other_handlers(Pools& pools) {
+  pools.shutdown_now();
+  const auto others_run = [&pools] {
+    const std::map<std::string, int> running = pools.running_by_route();
+    return running.size() > 1 || (!running.empty() && running.begin()->second > 1);
+  };
+  const Instant deadline = Clock::now() + time_to_obey;
+  do {
+    std::this_thread::sleep_for(time_between_looks);
+  } while (others_run() && Clock::now() < deadline);
 }
 
 bool report_end_of_drain(const Pools& pools, Log& log) {

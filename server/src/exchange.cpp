@@ -1,7 +1,9 @@
 #include "exchange.hpp"
 
 #include <spillway/executor.hpp>
+#include <spillway/this_thread.hpp>
 
+#include "http/handler_memory.hpp"
 #include "http/problems.hpp"
 #include "http/reply_format.hpp"
 #include "loop.hpp"
@@ -27,6 +29,7 @@ void Exchange::start_clock(Instant now) {
 }
 
 void Exchange::run() {
+  if (route->history->has_used_much_memory && route->pool != nullptr) wait_out_overdraft();
   call_handler();
   const bool streams = response->producer() && message.method != Method::head &&
                        framing_of(*response, message.is_http_1_1) != Framing::no_body;
@@ -37,11 +40,37 @@ void Exchange::run() {
   }
 }
 
+// What a handler makes is never refused, so the only way to bound it is not to start. The wait is short:
+// those who hold the memory either finish or are cut off.
+void Exchange::wait_out_overdraft() {
+  MemoryBudget& budget = loop_.site().budget;
+  if (!budget.is_overdrawn()) return;
+  constexpr MemoryBudget::Waiting one{.wanted = 1};
+  const std::stop_token stop = stop_token();
+  budget.change_waiting({}, one);
+  while (budget.is_overdrawn() && this_thread::sleep_for(std::chrono::milliseconds(2), stop)) {
+  }
+  budget.change_waiting(one, {});
+  if (!stop.stop_requested()) return;
+  error_needs_no_report_ = true;
+  throw Stopped("the request was told to stop while it waited for memory");
+}
+
+// A full queue of requests that each use less than this cannot overdraw the budget by more than its size.
+void Exchange::note_memory(std::size_t bytes) const {
+  if (bytes > std::max(site().budget.limit() / 1024, Charge::most_small_bytes)) {
+    route->history->has_used_much_memory = true;
+  }
+}
+
 // Leaves a response in any case. Throws if the task is to count as failed.
 void Exchange::call_handler() {
+  const HandlerMemory memory(loop_.site().budget);
   try {
     response.emplace(route->handler(request));
+    note_memory(memory.size());
   } catch (...) {
+    note_memory(memory.size());
     response = loop_.site().reply_to(std::current_exception());
     error_needs_no_report_ = response.has_value();
     if (!response) response = handler_failed_reply();
@@ -49,19 +78,16 @@ void Exchange::call_handler() {
   }
 }
 
-// The reply takes over the body's share, so that one which is no larger always fits.
 void Exchange::charge_for_reply() {
   if (response->is_borrowed()) return;  // perhaps from the body, which keeps its own share
   reply_charge = message.body.dissolve();
-  if (message.method == Method::head || reply_charge.resize(response->body().size())) return;
-  const std::string size = std::to_string(response->body().size());
-  response = too_large_reply();
-  reply_charge.release();
-  throw std::runtime_error("its reply of " + size + " bytes would go over max-buffered-bytes");
+  reply_charge.force(response->body().size());
+  note_memory(reply_charge.size());
 }
 
 void Exchange::produce_stream() {
   if (!route->pool->make_open_ended(*this)) return;
+  if (!route->history->has_streamed) route->history->has_streamed = true;
   channel = std::make_unique<StreamChannel>(
       stop_token(), [this] { loop_.tell(*this, {.kind = News::Kind::stream_has_bytes}); });
   // The connection is about to take over the response, for the head.

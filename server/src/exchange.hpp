@@ -28,10 +28,21 @@ struct News {
   Verdict verdict{};
 };
 
+// What the log and the metrics are told of a reply, once it has been sent or cut short.
+struct ReplyRecord {
+  int status = 0;
+  bool is_complete = true;
+  std::string reason{};
+  std::uint64_t bytes = 0;  // of the body, that were sent
+  Instant began{};          // with the request's first byte
+  Instant head_at{};
+  Instant made_at{};  // for a stream, that is its end
+};
+
 // One request and its reply, as a task for a pool.
 //
 // The loop's thread fills it in. While a pool has it, the worker owns the body, `response` and
-// `reply_charge`, the loop's thread owns `connection`, and nobody changes the rest.
+// `reply_charge`, the loop's thread owns `connection` and `record`, and nobody changes the rest.
 class Exchange final : public Task {
  public:
   Exchange(Loop& loop, Connection& asker, const IpAddress& address);
@@ -63,8 +74,11 @@ class Exchange final : public Task {
   std::optional<Response> response;
   Charge reply_charge;
   std::unique_ptr<StreamChannel> channel;
+  ReplyRecord record;
 
  private:
+  void wait_out_overdraft();
+  void note_memory(std::size_t bytes) const;
   void call_handler();
   void charge_for_reply();
   void produce_stream();

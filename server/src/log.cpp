@@ -3,6 +3,7 @@
 #include <spdlog/async.h>
 
 #include <csignal>
+#include <thread>
 
 #include <spillway/json.hpp>
 #include <spillway/pool_setup.hpp>
@@ -23,13 +24,20 @@ std::shared_ptr<StandardErrorSink> sink_for(LogFormat format) {
                                              "\n");
 }
 
-// Whoever reads the log may go away, and the process must not go with them.
+spdlog::level::level_enum to_spdlog(LogLevel level) {
+  constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                              spdlog::level::err};
+  return levels.at(static_cast<std::size_t>(level));
+}
+
+// The log's reader may go away, or its file reach its size limit. Neither may end the process.
 void begin_writer_thread() {
   this_thread::set_name("log");
-  sigset_t broken_pipe;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+  sigset_t fatal;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, SIGPIPE);
+  sigaddset(&fatal, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &fatal, nullptr);
 }
 
 }  // namespace
@@ -54,10 +62,22 @@ struct Log::Loggers {
   std::shared_ptr<spdlog::logger> verbatim = through_writer(verbatim_sink);
 };
 
-Log::Log(LogLevel level, LogFormat format)
-    : level_(level), format_(format), loggers_(std::make_unique<Loggers>(format)) {}
+Log::Log(LogLevel level, LogFormat format) : level_(level), format_(format) {}
+
+void Log::start() {
+  loggers_ = std::make_unique<Loggers>(format_);
+  is_started_ = true;
+}
+
+void Log::flush() const {
+  const Instant limit = Clock::now() + patience_with_reader;
+  do {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  } while (is_started_ && loggers_->writer->queue_size() > 0 && Clock::now() < limit);
+}
 
 Log::~Log() {
+  if (!is_started_) return;
   const Instant limit = Clock::now() + patience_with_reader;
   loggers_->message_sink->give_up_at(limit);
   loggers_->verbatim_sink->give_up_at(limit);
@@ -67,8 +87,6 @@ Log::~Log() {
 }
 
 void Log::write(LogLevel level, std::string_view message) {
-  constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
-                              spdlog::level::err};
   if (level < level_ || level == LogLevel::off) return;
   const auto index = static_cast<std::size_t>(level);
 
@@ -80,7 +98,11 @@ void Log::write(LogLevel level, std::string_view message) {
   constexpr std::size_t longest = 4096;
   std::string line(message.substr(0, longest));
   if (*held_back > 0) line += " (" + std::to_string(*held_back) + " earlier lines were left out)";
-  loggers_->messages->log(levels.at(index), escaped(line));
+  if (is_started_) {
+    loggers_->messages->log(to_spdlog(level), escaped(line));
+  } else {
+    write_now(level, line);
+  }
 }
 
 void Log::write_failure(std::string_view source, const std::exception_ptr& error) {
@@ -89,13 +111,15 @@ void Log::write_failure(std::string_view source, const std::exception_ptr& error
 
 void Log::write_verbatim(std::string_view lines) { loggers_->verbatim->log(spdlog::level::info, lines); }
 
-void Log::write_last_words(std::string_view message) {
+void Log::write_last_words(std::string_view message) { write_now(LogLevel::error, message); }
+
+void Log::write_now(LogLevel level, std::string_view message) const {
   const std::shared_ptr sink = sink_for(format_);
   sink->give_up_at(Clock::now() + patience_with_reader);
-  spdlog::logger("", sink).log(spdlog::level::err, escaped(message));
+  sink->log({"", to_spdlog(level), escaped(message)});
 }
 
-std::size_t Log::lost() const { return loggers_->writer->overrun_counter(); }
+std::size_t Log::lost() const { return is_started_ ? loggers_->writer->overrun_counter() : 0; }
 
 // JSON's escapes keep text on its line in either format.
 std::string Log::escaped(std::string_view message) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -37,7 +38,7 @@ class RateLimit {
 };
 
 // A server's log, on standard error. Any thread may call it, and none waits for the writing: if that falls
-// far behind, the oldest lines are lost.
+// far behind, the oldest lines are lost. Before start(), though, the caller writes.
 class Log {
  public:
   Log(LogLevel level, LogFormat format);
@@ -46,10 +47,15 @@ class Log {
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
 
+  // Starts the thread that writes. A thread that was started earlier would not survive daemon().
+  void start();
+  // For a process that is about to end: waits a moment for what is left to be written.
+  void flush() const;
+
   // One line, whatever the message holds. Each level has a rate limit of its own.
   void write(LogLevel level, std::string_view message);
   void write_failure(std::string_view source, const std::exception_ptr& error);
-  // Whole lines, each with its line feed, as they are.
+  // After start(). Whole lines, each with its line feed, as they are.
   void write_verbatim(std::string_view lines);
   // For a process that is about to end: past the rate limit, and written when this returns.
   void write_last_words(std::string_view message);
@@ -60,11 +66,13 @@ class Log {
  private:
   struct Loggers;
 
+  void write_now(LogLevel level, std::string_view message) const;
   [[nodiscard]] std::string escaped(std::string_view message) const;
 
   LogLevel level_;
   LogFormat format_;
   std::unique_ptr<Loggers> loggers_;
+  std::atomic<bool> is_started_ = false;
   std::mutex mutex_;
   std::array<RateLimit, enum_names<LogLevel>.size()> limits_;
 };

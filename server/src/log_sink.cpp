@@ -39,13 +39,14 @@ void StandardErrorSink::sink_it_(const spdlog::details::log_msg& message) {
   }
 }
 
+// False also if the reader has gone, since to write would then raise SIGPIPE.
 bool StandardErrorSink::wait_for_room() const {
   constexpr int pause_ms = 50;
   pollfd watched{.fd = STDERR_FILENO, .events = POLLOUT, .revents = 0};
   while (Clock::now() < limit_.load()) {
-    if (poll(&watched, 1, pause_ms) > 0) return true;
+    if (poll(&watched, 1, pause_ms) > 0) return watched.revents == POLLOUT;
   }
-  return poll(&watched, 1, 0) > 0;
+  return poll(&watched, 1, 0) > 0 && watched.revents == POLLOUT;
 }
 
 }  // namespace spillway::detail

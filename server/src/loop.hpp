@@ -14,6 +14,7 @@
 #include "access_log.hpp"
 #include "connection.hpp"
 #include "eviction.hpp"
+#include "reclaimer.hpp"
 #include "site.hpp"
 #include "timeouts.hpp"
 #include "traffic.hpp"
@@ -35,12 +36,18 @@ class Loop {
     virtual void set_alarm(Instant when) = 0;
     // Asks the present thread to leave the loop to another, run the exchange, and then have resume() called.
     virtual void run_on_this_thread(Ref<Exchange> exchange) = 0;
+    // If the exchange runs that way, asks for resume() now: it has begun a stream, which may last for ever.
+    virtual void leave_thread_to(const Exchange& exchange) = 0;
+    // Whether more threads can be left to streams.
+    [[nodiscard]] virtual bool can_spare_a_thread() const = 0;
   };
 
   Loop(Site& site, Driver& driver);
 
   // For the driver. adopt() follows expect_connection().
   void adopt(std::unique_ptr<Transport> transport, const IpAddress& peer);
+  // In place of an adopt() that threw, or was not reached.
+  void forget_expected_connection();
   void turn();
   void on_alarm();
   // Calls `accept` before it turns to the connections that waited, any of which may pause the loop again.
@@ -68,12 +75,13 @@ class Loop {
   Instant refresh_now() { return now_ = driver_.read_clock(); }
   [[nodiscard]] bool is_draining() const { return draining_; }
   void restart_clock(Connection& connection, Wait wait) {
-    alarm_by(timeouts_.restart(connection, wait, now_));
+    reclaimer_.notice(wait, now_);
+    alarm_by(std::min(timeouts_.restart(connection, wait, now_), reclaimer_.due()));
   }
   void identify(Exchange& exchange);
   void offer(Exchange& exchange);
   void hold(Connection& connection) { held_.emplace_back(connection); }
-  void record(Exchange& exchange, const Response& response, std::string_view reason, Instant began);
+  void record(Exchange& exchange);
   void forget(Connection& connection);
   // Somewhere to read bytes that nobody will look at.
   [[nodiscard]] std::span<char> scrap();
@@ -101,6 +109,7 @@ class Loop {
   bool draining_ = false;
   std::deque<Ref<Connection>> held_;
   Eviction eviction_;
+  Reclaimer reclaimer_;
 
   Batch batch_;
   bool owes_flush_ = false;

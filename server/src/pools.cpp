@@ -23,10 +23,17 @@ Pools::Pools(const ServerOptions& options, Log& log, const std::function<void()>
                                             name, in_seconds(running_for)));
     };
     const PoolOptions of_mode = options.mode == Mode::pool ? PoolOptions{} : thread_per_request;
-    pools_.try_emplace(name, server_pool_defaults.with(chosen).with(of_mode), std::move(setup));
+    PoolOptions complete = with_server_defaults(chosen).with(of_mode);
+    const bool prestarts = std::exchange(complete.prestart, std::nullopt).value_or(false);
+    Executor& pool = pools_.try_emplace(name, complete, std::move(setup)).first->second;
+    if (prestarts) to_prestart_.push_back(&pool);
   };
   add(std::string(default_pool), options.pool);
   for (const auto& [name, pool] : options.pools) add(name, pool.options);
+}
+
+void Pools::prestart() {
+  for (Executor* pool : to_prestart_) pool->reconfigure({.prestart = true});
 }
 
 Executor& Pools::named(std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -24,12 +25,27 @@ inline constexpr PoolOptions thread_per_request{.core = 0,
                                                 .keep_alive = Duration::zero(),
                                                 .limit = Limit::fixed};
 
+// With server_pool_defaults for what is unset. But stuck_after stays as far beyond a longer request_timeout
+// as it is by default, since a request is not stuck while it has time left.
+inline PoolOptions with_server_defaults(const PoolOptions& chosen) {
+  PoolOptions options = server_pool_defaults.with(chosen);
+  const Duration more_time = *options.request_timeout - *server_pool_defaults.request_timeout;
+  if (!chosen.stuck_after && more_time > Duration::zero()) {
+    options.stuck_after = std::min(*options.stuck_after, Duration::max() - more_time) + more_time;
+  }
+  return options;
+}
+
 // A server's pools, by name. Any thread may call it.
 class Pools {
  public:
   using Map = std::map<std::string, Executor, std::less<>>;
 
+  // It starts no thread, so the process may still fork.
   Pools(const ServerOptions& options, Log& log, const std::function<void()>& on_worker_start);
+
+  // Starts the workers of those that have the option `prestart`.
+  void prestart();
 
   [[nodiscard]] Map& all() { return pools_; }
   // Throws std::invalid_argument if there is none.
@@ -52,6 +68,7 @@ class Pools {
   const ServerOptions& options_;
   Log& log_;
   Map pools_;
+  std::vector<Executor*> to_prestart_;
 };
 
 }  // namespace spillway::detail

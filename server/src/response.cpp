@@ -30,6 +30,13 @@ void add_cookie_attribute(std::string& cookie, const std::string& name, const st
   if (!value.empty()) cookie += "; " + name + "=" + value;
 }
 
+bool has_cookie_attribute(std::string_view cookie, std::string_view name) {
+  while (!(cookie = detail::split_at(cookie, ';').second).empty()) {
+    if (equal_ignoring_case(detail::trim(detail::split_at(cookie, ';').first), name)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Response& Response::set_status(int status) & {
@@ -77,11 +84,20 @@ Response& Response::set_cookie(std::string_view name, std::string_view value,
   if (options.max_age) cookie += "; Max-Age=" + std::to_string(options.max_age->count());
   add_cookie_attribute(cookie, "Path", options.path);
   add_cookie_attribute(cookie, "Domain", options.domain);
-  if (options.secure || options.same_site == SameSite::none) cookie += "; Secure";  // browsers insist
+  if (options.secure == true || options.same_site == SameSite::none) cookie += "; Secure";  // browsers insist
   if (options.http_only) cookie += "; HttpOnly";
   constexpr std::array same_site{"Lax", "Strict", "None"};
   add_cookie_attribute(cookie, "SameSite", same_site.at(static_cast<std::size_t>(options.same_site)));
+  if (options.secure == false) insecure_cookies_.push_back(cookie);
   return add_header("Set-Cookie", cookie);
+}
+
+void Response::secure_cookies() {
+  for (auto& [name, value] : headers_) {
+    if (!equal_ignoring_case(name, "Set-Cookie") || std::ranges::count(insecure_cookies_, value) > 0)
+      continue;
+    if (!has_cookie_attribute(value, "Secure")) value += "; Secure";
+  }
 }
 
 Response text(std::string body, int status) { return {status, "text/plain; charset=utf-8", std::move(body)}; }
@@ -118,14 +134,15 @@ Response problem(Problem problem) {
   return response;
 }
 
-Response stream(std::string_view content_type, Response::Producer producer) {
+Response stream(std::string_view content_type, Response::Producer producer, StreamOptions options) {
   Response response = bytes({}, content_type);
   response.producer_ = std::move(producer);
+  response.is_endless_ = options.endless;
   return response;
 }
 
-Response event_stream(Response::Producer producer) {
-  Response response = stream("text/event-stream", std::move(producer));
+Response event_stream(Response::Producer producer, StreamOptions options) {
+  Response response = stream("text/event-stream", std::move(producer), options);
   response.add_header("Cache-Control", "no-cache").add_header("X-Accel-Buffering", "no");
   return response;
 }

@@ -16,10 +16,9 @@ std::pair<std::string_view, std::string_view> first_segment(std::string_view pat
   return {path.substr(1, end - 1), path.substr(end)};
 }
 
-bool has_escapes(std::string_view text) { return text.find('%') != std::string_view::npos; }
-
 std::string decoded(std::string_view text) {
-  return has_escapes(text) ? percent_decode(text, Plus::is_itself).value_or("") : std::string(text);
+  const bool has_escapes = text.find('%') != std::string_view::npos;
+  return has_escapes ? percent_decode(text, Plus::is_itself).value_or("") : std::string(text);
 }
 
 [[noreturn]] void refuse_route(const Route& route, const std::string& complaint) {
@@ -31,8 +30,10 @@ std::string decoded(std::string_view text) {
 void Router::add(Route route) {
   route.label = std::string(name_of(route.method)) + " " + route.pattern;
   route.index = routes_.size();
+  route.history = std::make_unique<RouteHistory>();
   if (!route.pattern.starts_with('/')) refuse_route(route, "must begin with '/'");
   if (route.method == Method::other) refuse_route(route, "needs a real method");
+  if (has_dot_segment(route.pattern)) refuse_route(route, "has a segment . or .., which no request may have");
   if (!route.handler) refuse_route(route, "has no handler");
 
   Node* node = &root_;
@@ -62,7 +63,7 @@ Router::Node& Router::descend(Node& node, std::string_view segment, bool is_last
     refuse_route(route,
                  "has '" + std::string(segment) + "': write {name} for a segment, or {name...} for the rest");
   } else {
-    child = &node.literals[std::string(segment)];
+    child = &node.literals[percent_encode(segment, path_punctuation)];
   }
   if (!*child) *child = std::make_unique<Node>();
   return **child;
@@ -78,8 +79,7 @@ bool Router::search(const Node& node, Method method, std::string_view path, Matc
   if (path.empty()) return choose(node, method, match);
   const auto [segment, rest] = first_segment(path);
 
-  const auto literal =
-      has_escapes(segment) ? node.literals.find(decoded(segment)) : node.literals.find(segment);
+  const auto literal = node.literals.find(segment);
   if (literal != node.literals.end() && search(*literal->second, method, rest, match)) return true;
 
   if (node.parameter && !segment.empty()) {

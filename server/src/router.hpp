@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +17,12 @@
 
 namespace spillway::detail {
 
+// What a route's handler has been seen to do.
+struct RouteHistory {
+  std::atomic<bool> has_streamed = false;
+  std::atomic<bool> has_used_much_memory = false;
+};
+
 struct Route {
   Method method = Method::get;
   std::string pattern{};
@@ -27,6 +34,7 @@ struct Route {
   std::size_t index = 0;
   std::string label{};  // "GET /items/{id}"
   std::vector<std::string> parameters{};
+  std::unique_ptr<RouteHistory> history{};
 
   // Its Share::group. That of 0 is left to tasks which the application itself gives to a server's pool.
   [[nodiscard]] std::uint16_t group() const { return static_cast<std::uint16_t>(index % UINT16_MAX + 1); }
@@ -47,7 +55,7 @@ class Router {
   // Throws std::invalid_argument for a malformed pattern, or one that matches the same requests as another.
   void add(Route route);
 
-  // The path begins with '/', and its escapes are well formed.
+  // The path begins with '/', and is normalised.
   [[nodiscard]] Match match(Method method, std::string_view path) const;
 
   [[nodiscard]] const std::deque<Route>& routes() const { return routes_; }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -12,7 +14,7 @@
 #include "drain.hpp"
 #include "overload_log.hpp"
 #include "settings/check.hpp"
-#include "spare_memory.hpp"
+#include "signal_listener.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -30,12 +32,16 @@ ServerOptions checked(ServerOptions options) {
 // The admin port has limits of its own, so that no setting and no overload of the public one can shut it.
 ServerOptions admin_options() { return {.max_body_bytes = 64UL << 10U}; }
 
-// Raises the soft limit on descriptors, and keeps some back for admin, loops and application.
-std::size_t room_for_connections(std::size_t loops, std::size_t downstream_places) {
+void raise_descriptor_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Keeps some descriptors back for admin, loops and application.
+std::size_t room_for_connections(std::size_t loops, std::size_t downstream_places) {
+  rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   const std::size_t kept_back = 64 + most_admin_connections + 5 * loops + 3 * downstream_places;
   return limit.rlim_cur - std::min<std::size_t>(kept_back, limit.rlim_cur * 3 / 4);
@@ -60,9 +66,40 @@ Runtime::Runtime(ServerOptions options)
 
 // Pools settle into the loops, and the loops' threads call the pools: so both end before either is destroyed.
 Runtime::~Runtime() {
+  serving_in_ = 0;
+  stop_and_await_handlers();
+}
+
+void Runtime::stop_and_await_handlers() {
   stop();
   pools_.shutdown();
   pools_.await_termination();
+}
+
+bool Runtime::prepare_for_destruction() {
+  if (serving_in_ != 0 && serving_in_ != getpid()) return false;
+  if (employer != this) return true;
+  stop_other_handlers(pools_);
+  log_.flush();
+  return false;
+}
+
+// A pool needs its downstream, and so is declared after the server and destroyed before it. One that replaces
+// another shares its guard, and one that is made after the start for a moment's use gets none.
+void Runtime::guard_connection_pools(Downstream& downstream) {
+  const auto stop_first = [this, name = downstream.name()](void*) {
+    if (serving_in_ != getpid() || employer == this) return;
+    if (!stop_requests_.wait_for(1, Clock::now())) {
+      log_.write(LogLevel::info,
+                 "the connection pool of " + name + " is being destroyed, so the server stops");
+    }
+    stop_and_await_handlers();
+  };
+  downstream.guard_connection_pools([this, stop_first, shared = std::weak_ptr<void>()]() mutable {
+    std::shared_ptr<void> guard = shared.lock();
+    if (!guard && !is_started_) shared = guard = std::shared_ptr<void>(this, stop_first);
+    return guard;
+  });
 }
 
 Application& Runtime::application_to_change() {
@@ -76,9 +113,15 @@ void Runtime::start() {
 }
 
 void Runtime::run() {
-  SpareMemory::keep_little();
+  raise_descriptor_limit();
   prepare();
-  stop_requests_.listen_for_signals();  // no sooner, or a start that failed would leave them caught
+  const SignalListener signals([this](int number) {
+    if (number == SIGHUP) {
+      log_.write(LogLevel::warn, "SIGHUP is ignored: send SIGTERM to stop the server");
+    } else {
+      stop_requests_.insist();
+    }
+  });
   launch();
   fmt::print("listening on {}\n", port_->url());
   if (admin_port_) fmt::print("admin on {}\n", admin_port_->url());
@@ -93,9 +136,11 @@ bool Runtime::stop() {
 }
 
 void Runtime::prepare() {
-  if (std::exchange(is_started_, true)) throw std::logic_error("a server starts only once");
+  if (is_started_.exchange(true)) throw std::logic_error("a server starts only once");
   build_site();
   open_ports();
+  log_.start();
+  pools_.prestart();
   for (const auto& [name, pool] : pools_.all()) pools_.describe(pool);
 }
 
@@ -124,10 +169,10 @@ void Runtime::open_ports() try {
   };
   const auto begin_io = [=](std::size_t loop) { begin_thread("io-" + std::to_string(loop + 1)); };
   const auto begin_admin = [=](std::size_t) { begin_thread("admin"); };
-  port_.emplace(site_, PortOptions{options().listen, loops, max_connections, begin_io});
+  port_.emplace(site_, PortOptions{with_host(options().listen), loops, max_connections, begin_io});
   if (options().admin_listen.empty()) return;
   admin_port_.emplace(admin_site_,
-                      PortOptions{options().admin_listen, 1, most_admin_connections, begin_admin});
+                      PortOptions{with_host(options().admin_listen), 1, most_admin_connections, begin_admin});
 } catch (...) {
   port_.reset();
   throw;
@@ -135,6 +180,7 @@ void Runtime::open_ports() try {
 
 void Runtime::launch() {
   const std::scoped_lock lock(launch_mutex_);
+  serving_in_ = getpid();
   port_->start();
   if (admin_port_) admin_port_->start();
   stopped_cleanly_ = std::async(std::launch::async, [this] { return watch_and_drain(); });
@@ -142,16 +188,14 @@ void Runtime::launch() {
 
 bool Runtime::watch_and_drain() {
   this_thread::set_name("drain");
-  SpareMemory spare;
   std::map<const void*, OverloadLog> overloads;
   const auto look_at = [&](const std::string& kind, const auto& watched) {
     OverloadLog& overload =
         overloads.try_emplace(&watched, kind + watched.name(), site_.router, log_).first->second;
     overload.look(watched.stats().overloaded, watched.group_stats(), Clock::now());
   };
-  while (!stop_requests_.wait_for(1, Clock::now() + SpareMemory::interval)) {
+  while (!stop_requests_.wait_for(1, Clock::now() + std::chrono::milliseconds(500))) {
     site_.budget.spares().free_if_unwanted();
-    spare.look(site_.connections, site_.budget.used());
     for (const auto& [name, pool] : pools_.all()) look_at("pool ", pool);
     for (const Downstream& downstream : downstreams()) look_at("downstream ", downstream);
   }
@@ -161,9 +205,7 @@ bool Runtime::watch_and_drain() {
     admin_port_->drain();
     admin_port_->close();
   }
-  const bool is_clean = report_end_of_drain(pools_, log_);
-  stop_requests_.stop_listening();
-  return is_clean;
+  return report_end_of_drain(pools_, log_);
 }
 
 bool Runtime::await_stop() {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <atomic>
 #include <deque>
 #include <future>
 #include <memory>
@@ -11,9 +14,9 @@
 
 #include "log.hpp"
 #include "net/port.hpp"
-#include "net/stop_requests.hpp"
 #include "pools.hpp"
 #include "site.hpp"
+#include "stop_requests.hpp"
 
 namespace prometheus {
 class Collectable;
@@ -44,6 +47,12 @@ class Runtime {
   void start();
   void run();
   bool stop();
+  // The destructor waits for the server's threads. False if the caller cannot: it is one of them, or is in a
+  // forked child. The runtime must then be left to end with the process.
+  [[nodiscard]] bool prepare_for_destruction();
+
+  // Has the server stop before the last of a downstream's connection pools is destroyed under its handlers.
+  void guard_connection_pools(Downstream& downstream);
 
   [[nodiscard]] const ServerOptions& options() const { return site_.options; }
   [[nodiscard]] Log& log() { return log_; }
@@ -62,12 +71,15 @@ class Runtime {
   void open_ports();
   // Starts the threads.
   void launch();
-  // On a thread of its own: gives back spare memory and logs overloads until it is asked to stop. False if a
+  // On a thread of its own: frees spare blocks and logs overloads until it is asked to stop. False if a
   // handler still runs.
   bool watch_and_drain();
   // What that returned; true at once if it was never launched.
   bool await_stop();
+  void stop_and_await_handlers();
 
+  // Zero unless it has started and is not being destroyed. It is first, so that it outlasts the handlers.
+  std::atomic<pid_t> serving_in_ = 0;
   Log log_;
   Application application_;
   Site site_;
@@ -76,7 +88,7 @@ class Runtime {
   std::optional<Port> port_;
   std::optional<Port> admin_port_;
 
-  bool is_started_ = false;
+  std::atomic<bool> is_started_ = false;
   StopRequests stop_requests_;
   std::mutex launch_mutex_;                   // another thread may call stop() while run() is still starting
   std::shared_future<bool> stopped_cleanly_;  // from watch_and_drain()

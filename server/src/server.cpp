@@ -1,6 +1,7 @@
 #include <spillway/server.hpp>
 
 #include <stdexcept>
+#include <tuple>
 
 #include "http/text.hpp"
 #include "runtime.hpp"
@@ -8,7 +9,10 @@
 namespace spillway {
 
 Server::Server(ServerOptions options) : runtime_(std::make_unique<detail::Runtime>(std::move(options))) {}
-Server::~Server() = default;
+
+Server::~Server() {
+  if (!runtime_->prepare_for_destruction()) std::ignore = runtime_.release();
+}
 
 void Server::route(Method method, std::string pattern, Handler handler, RouteOptions options) {
   if (options.timeout && *options.timeout < Duration::zero()) {
@@ -59,7 +63,9 @@ Downstream& Server::add_downstream(DownstreamOptions options) {
     throw std::invalid_argument("the downstream '" + options.name +
                                 "' needs a name of its own, of letters, digits, - and _");
   }
-  return downstreams.emplace_back(std::move(options));
+  Downstream& downstream = downstreams.emplace_back(std::move(options));
+  runtime_->guard_connection_pools(downstream);
+  return downstream;
 }
 
 void Server::run() { runtime_->run(); }

@@ -2,8 +2,25 @@
 
 #include "exchange.hpp"
 #include "http/problems.hpp"
+#include "http/url.hpp"
 
 namespace spillway::detail {
+namespace {
+
+// A handler may then join any of them to a folder.
+std::optional<Response> check_parameters(const Exchange& exchange) {
+  for (std::size_t index = 0; index < exchange.parameters.size(); ++index) {
+    const std::string& value = exchange.parameters[index];
+    if (!value.starts_with('/') && !has_dot_segment(value)) continue;
+    const std::string& name = exchange.route->parameters[index];
+    return problem({400, "bad_parameter",
+                    "the path parameter '" + name + "' must not begin with / or have a segment . or ..",
+                    name});
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 Site::Site(ServerOptions settings, Log& server_log)
     : options(std::move(settings)),
@@ -16,16 +33,28 @@ std::optional<Response> Site::screen(Exchange& exchange) const {
   const Message& message = exchange.message;
   if (std::optional<Response> answer = cors_.preflight(message)) return answer;
   if (std::optional<Response> answer = find_route(exchange)) return answer;
+  if (std::optional<Response> answer = check_parameters(exchange)) return answer;
+  if (!exchange.route->options.allow_cross_origin) {
+    if (std::optional<Response> answer = cors_.refuse_cross_origin(message)) return answer;
+  }
   if (!ready.load(std::memory_order_relaxed)) return not_ready_reply();
   Share share = clients.share_of(exchange.peer, message);
   share.group = exchange.route->group();
   share.priority = exchange.route->options.priority;
   exchange.set_share(share);
   if (std::optional<Response> answer = run_checks(exchange)) return answer;
+  return check_body(exchange);
+}
+
+std::optional<Response> Site::check_body(const Exchange& exchange) const {
+  const Message& message = exchange.message;
   if (const std::size_t limit = max_body_bytes(exchange.route); message.content_length > limit) {
     return problem(body_too_large(limit));
   }
-  if (message.content_length > std::max(budget.limit(), Charge::free_bytes)) return problem(out_of_memory());
+  if (message.is_encoded && message.has_body() && !exchange.route->options.allow_encoded_body) {
+    return problem({415, "unsupported_encoding", "send the body with no Content-Encoding"})
+        .add_header("Accept-Encoding", "identity");
+  }
   return std::nullopt;
 }
 
@@ -95,6 +124,9 @@ std::optional<Response> Site::reply_to(const std::exception_ptr& error) const {
 
 void Site::finish(const Exchange& exchange, Response& response) const {
   if (response.problem() != nullptr && hooks.reshape_problem) reshape(response);
+  if (!response.headers().empty() && clients.scheme_of(exchange.peer, exchange.message) == "https") {
+    response.secure_cookies();
+  }
   if (cors_.is_on()) cors_.add_headers(exchange.message, response);
 }
 

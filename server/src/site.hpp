@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <exception>
@@ -39,9 +40,12 @@ class Site {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   // Gives a reply what every reply gets, wherever it came from.
   void finish(const Exchange& exchange, Response& response) const;
 
+  // A body that is larger than the whole budget could never be received.
   [[nodiscard]] std::size_t max_body_bytes(const Route* route) const {
-    return route != nullptr ? route->options.max_body_bytes.value_or(options.max_body_bytes)
-                            : options.max_body_bytes;
+    const std::size_t chosen = route != nullptr
+                                   ? route->options.max_body_bytes.value_or(options.max_body_bytes)
+                                   : options.max_body_bytes;
+    return std::min(chosen, std::max(budget.limit(), Charge::free_bytes));
   }
 
   const ServerOptions options;
@@ -59,6 +63,7 @@ class Site {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
 
  private:
   [[nodiscard]] std::optional<Response> find_route(Exchange& exchange) const;
+  [[nodiscard]] std::optional<Response> check_body(const Exchange& exchange) const;
   [[nodiscard]] std::optional<Response> run_checks(Exchange& exchange) const;
   void reshape(Response& response) const;
 

@@ -18,6 +18,7 @@ void detail::StreamChannel::put(std::string_view bytes) {
     const std::string_view piece = bytes.substr(0, capacity - bytes_.size());
     bytes_ += piece;
     bytes.remove_prefix(piece.size());
+    is_in_mid_write_ = !bytes.empty();
     lock.unlock();
     if (was_empty) announce_();
   }
@@ -29,6 +30,11 @@ std::string detail::StreamChannel::take() {
   lock.unlock();
   if (taken.size() == capacity) has_room_.notify_one();
   return taken;
+}
+
+bool detail::StreamChannel::is_in_mid_write() {
+  const std::scoped_lock lock(mutex_);
+  return is_in_mid_write_;
 }
 
 void Stream::write(std::string_view bytes) { channel_.put(bytes); }

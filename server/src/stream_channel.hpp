@@ -23,6 +23,8 @@ class StreamChannel {
 
   // For the connection.
   std::string take();
+  // Whether a part of a write has been put, and not the rest.
+  [[nodiscard]] bool is_in_mid_write();
 
  private:
   static constexpr std::size_t capacity = 32UL << 10U;
@@ -32,6 +34,7 @@ class StreamChannel {
   std::mutex mutex_;
   std::condition_variable_any has_room_;
   std::string bytes_;
+  bool is_in_mid_write_ = false;
 };
 
 }  // namespace spillway::detail

@@ -20,8 +20,10 @@ Timeouts::Timeouts(const ServerOptions& options) {
   allowance(Wait::head) = options.header_timeout;
   allowance(Wait::body) = options.stall_timeout;
   allowance(Wait::bulk) = 2ms;  // short, since a client may hold its last bytes back until we read
+  allowance(Wait::memory) = 2s;
   allowance(Wait::reader) = options.stall_timeout / looks_at_a_reader;
   allowance(Wait::next_reply) = 1ms;
+  allowance(Wait::probe) = 200ms;
   allowance(Wait::hang_up) = 2s;
 }
 

@@ -20,8 +20,10 @@ enum class Wait : std::uint8_t {
   head,
   body,
   bulk,        // much of a large body, to be read at one go
+  memory,      // room in the budget, for more of a request
   reader,      // the client, to take a reply
   next_reply,  // of a pipeline, to share a write with those in hand
+  probe,       // more of a stream, before we test whether its client has closed or only half-closed
   hang_up,     // the client, to stop sending after our last reply
 };
 
@@ -68,6 +70,10 @@ class Timeouts {
   template <class Visitor>
   void for_each(Visitor visit) const {
     for (const auto& entries : lists_) entries.for_each(visit);
+  }
+  template <class Visitor>
+  void for_each(Wait wait, Visitor visit) const {
+    lists_[static_cast<std::size_t>(wait)].for_each(visit);
   }
 
  private:

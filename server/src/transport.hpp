@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <exception>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -25,6 +26,8 @@ class Transport {
     virtual void on_written(std::size_t count) = 0;
     // When no read is under way to tell of it. It also comes once both sides have finished.
     virtual void on_reset() = 0;
+    // One of those threw, or the transport did.
+    virtual void on_exception(const std::exception_ptr& error) noexcept = 0;
     // One of those is about to be called.
     virtual void prefetch() const = 0;
   };
@@ -35,12 +38,17 @@ class Transport {
   [[nodiscard]] virtual bool open(Listener& listener) = 0;
 
   virtual void read(std::span<char> space) = 0;
+  // The space is no longer used, and on_read() does not follow.
+  virtual void cancel_read() = 0;
   // Lets reads wait until about that many bytes have come, or the end. It is 1 at first.
   virtual void gather(std::size_t count) = 0;
   // Says how many bytes went at once. If none did, on_written() will follow.
   virtual std::optional<std::size_t> write(Parts parts) = 0;
   // Acknowledges what has come now, and not with the reply: a client may hold back the rest until then.
   virtual void ask_for_more() = 0;
+  // From now on, the connection breaks if the peer's system stops answering for a little longer than that,
+  // even while nothing is sent.
+  virtual void keep_alive(Duration timeout) = 0;
 
   // What the kernel holds in each direction.
   [[nodiscard]] virtual std::size_t unread() = 0;

@@ -110,5 +110,44 @@ TEST(Cors, OptionsThatNoBrowserWouldHonourAreRefused) {
   }
 }
 
+TEST(CrossOrigin, APageFromElsewhereMayReadButNotWrite) {
+  Service server;
+  for (const Method method : {Method::get, Method::post, Method::put, Method::patch, Method::del}) {
+    server.route(method, "/", says(""));
+  }
+  for (const char* headers :
+       {"", "Sec-Fetch-Site: none\r\n", "Sec-Fetch-Site: same-origin\r\nOrigin: https://front\r\n",
+        "Origin: http://localhost\r\n", "Origin: https://LOCALHOST:443\r\n"}) {
+    EXPECT_EQ(server.ask("POST", "/", {}, headers).status, 200) << headers;
+  }
+  for (const char* headers :
+       {"Sec-Fetch-Site: cross-site\r\n", "Sec-Fetch-Site: same-site\r\nOrigin: http://localhost\r\n",
+        "Origin: http://localhost:3000\r\n", "Origin: http://localhost.example\r\n", "Origin: null\r\n"}) {
+    for (const char* method : {"POST", "PUT", "PATCH", "DELETE"}) {
+      EXPECT_EQ(server.ask(method, "/", {}, headers).verdict(), "403 cross_origin") << method << headers;
+    }
+    EXPECT_EQ(server.fetch("/", headers).status, 200);
+  }
+  EXPECT_THAT(server.ask("POST", "/", {}, from_app).body,
+              HasSubstr("Origin is 'https://app.example', and Host is 'localhost'"));
+}
+
+TEST(CrossOrigin, AListedOriginMayWriteButAnyOriginOnlyWithoutCookies) {
+  const std::string marked = std::string("Sec-Fetch-Site: cross-site\r\n") + from_app;
+  Service listed({.cors = {.origins = {app}}});
+  Service open({.cors = {.origins = {"*"}}});
+  for (Service* server : {&listed, &open}) server->post("/", says(""));
+  EXPECT_EQ(listed.ask("POST", "/", {}, marked + "Cookie: a=1\r\n").status, 200);
+  EXPECT_EQ(listed.ask("POST", "/", {}, "Origin: https://other.example\r\n").status, 403);
+  EXPECT_EQ(open.ask("POST", "/", {}, marked).status, 200);
+  EXPECT_EQ(open.ask("POST", "/", {}, marked + "Cookie: a=1\r\n").status, 403);
+}
+
+TEST(CrossOrigin, ARouteMayAllowIt) {
+  Service server;
+  server.post("/", says("posted"), {.allow_cross_origin = true});
+  EXPECT_EQ(server.ask("POST", "/", {}, "Sec-Fetch-Site: cross-site\r\nCookie: a=1\r\n").body, "posted");
+}
+
 }  // namespace
 }  // namespace spillway::test

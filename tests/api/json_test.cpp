@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 
 #include "api/colour.hpp"
@@ -119,6 +120,44 @@ TEST_F(JsonBody, ATypeWithNlohmannsOwnConversionsWorksToo) {
   const Reply reply = server.ask("POST", "/points", R"([{"x":1,"y":2},{"x":1}])");
   EXPECT_EQ(body_or_field(reply), "400 [1]");
   EXPECT_THAT(detail_of(reply), HasSubstr("'y'"));
+}
+
+TEST_F(JsonBody, AFloatIsWrittenWithItsOwnDigits) {
+  EXPECT_THAT(post_with("/prices/tea", "0.1").body, HasSubstr(R"({"tea":0.1})"));
+  EXPECT_EQ(json(0.1F).body(), "0.1");
+  EXPECT_EQ(json({{"a", 0.1F}, {"b", std::vector{0.3F}}, {"c", {std::array{1e-7F}, 0.1}}}).body(),
+            R"({"a":0.1,"b":[0.3],"c":[[1e-07],0.1]})");
+  EXPECT_EQ(json(double{0.1F}).body(), "0.10000000149011612");
+}
+
+TEST_F(JsonBody, NumbersAndEscapesAreReadExactly) {
+  const std::string text =
+      R"([0.1,2.2250738585072014e-308,1.7976931348623157e+308,0.30000000000000004,-9223372036854775808,"a\n😀"])";
+  EXPECT_EQ(server.ask("POST", "/any", text).body, text);
+  EXPECT_EQ(server.ask("POST", "/any", R"({"\u0061":["\ud83d\ude00",1e-999]})").body, R"({"a":["😀",0.0]})");
+  EXPECT_EQ(server.ask("POST", "/any", R"({"a":1,"\u0061":2})").verdict(), "400 bad_json");
+}
+
+// In quadratic time, this would take minutes.
+TEST_F(JsonBody, ALargeMapIsWrittenQuickly) {
+  Basket basket{.lines = {}, .prices = std::map<std::string, float>()};
+  for (int item = 0; item < 100'000; ++item) basket.prices->emplace(std::to_string(item), 1);
+  const Duration before = this_thread::cpu_time();
+  EXPECT_THAT(json(basket).body(), testing::EndsWith(R"("99999":1.0}})"));
+  EXPECT_LT(this_thread::cpu_time() - before, patience);
+}
+
+TEST(Between, TakesFractionsIfABoundIsOne) {
+  using Temperature = Between<0.0, 2.0>;
+  Service server;
+  server.post("/", repeats<Temperature>);
+  server.get("/", [](const Request& request) { return json(request.query<Between<0, 1.5F>>("t")); });
+  for (const char* number : {"0.7", "2.0"}) EXPECT_EQ(server.ask("POST", "/", number).body, number);
+  EXPECT_EQ(detail_of(server.ask("POST", "/", "2.01")), "the body must be a number from 0 to 2");
+  EXPECT_EQ(server.fetch("/?t=0.7").body, "0.7");
+  for (const std::string number : {"-0.1", "1.6", "nan"}) {
+    EXPECT_EQ(body_or_field(server.fetch("/?t=" + number)), "400 t");
+  }
 }
 
 }  // namespace

@@ -83,8 +83,49 @@ TEST(AccessLog, HasALineForEachReplyWithItsIdAndTimes) {
   for (const char* varying : {"queued_us", "ran_us", "total_us", "time"}) line.erase(varying);
   EXPECT_EQ(line.dump(), R"({"id":")" + reply.body +
                              R"(","peer":"127.0.0.1","method":"GET","path":"/items/7",)"
-                             R"("route":"/items/{id}","status":200,"reason":"","bytes":15})");
+                             R"("route":"/items/{id}","status":200,"reason":"","bytes":15,"complete":true})");
   EXPECT_THAT(log.received(), Not(HasSubstr("secret")));
+}
+
+TEST(AccessLog, AStreamOrALargeReplyIsRecordedAtItsEnd) {
+  constexpr std::size_t large = 32UL << 20U;
+  LogPipe log;
+  Service server({.access_log = true});
+  server.get("/large/{case}", says(std::string(large, 'x')));
+  server.get("/stream/{case}", [](const Request& request) {
+    return stream("text/plain", [&request](Stream& out) {
+      out.write("12345");
+      if (request.param("case") == "failed") throw std::runtime_error("it was asked to");
+      this_thread::sleep_for(request.param("case") == "left" ? patience : 0s, out.stop_token());
+      out.write("67");
+    });
+  });
+  const auto logged = [&log](const std::string& path) {
+    return Json::parse(log.line_with('"' + path + '"'));
+  };
+  const auto expect_logged = [&](const std::string& path, std::size_t bytes, bool is_complete) {
+    EXPECT_EQ(logged(path).at("bytes"), bytes) << path;
+    EXPECT_EQ(logged(path).at("complete"), is_complete) << path;
+  };
+
+  server.fetch("/stream/whole");
+  expect_logged("/stream/whole", 7, true);
+  server.begin("/stream/failed").read_to_end();
+  expect_logged("/stream/failed", 5, false);
+  Client leaver = server.begin("/stream/left");
+  leaver.read_head();
+  leaver.read_chunk();
+  leaver.vanish();
+  expect_logged("/stream/left", 5, false);
+  EXPECT_EQ(metric(server.admin_port(), R"(spillway_http_requests_total{route="/stream/{case}",method="GET",)"
+                                        R"(code="200",reason="incomplete"})"),
+            2);
+
+  server.fetch("/large/whole");
+  expect_logged("/large/whole", large, true);
+  server.begin("/large/left").read_head();
+  EXPECT_LT(logged("/large/left").at("bytes"), large);
+  EXPECT_EQ(logged("/large/left").at("complete"), false);
 }
 
 TEST(AccessLog, StaysJsonWhateverTheClientOrHandlerSays) {

@@ -98,5 +98,31 @@ TEST(Replies, ACookieIsCautiousUnlessToldOtherwise) {
             "a=1; Max-Age=3600; Path=/app; Domain=example.org; Secure; SameSite=None");
 }
 
+TEST(Replies, ACookieSetOverHttpsIsSecureUnlessToldOtherwise) {
+  Service server({.trusted_proxies = {"127.0.0.1"}});
+  server.get("/plain", [](const Request&) { return Response().set_cookie("a", "Secure"); });
+  server.get("/raw", [](const Request&) { return Response().add_header("Set-Cookie", "a=1"); });
+  server.get("/on", [](const Request&) { return Response().add_header("Set-Cookie", "a=1;secure"); });
+  server.get("/off", [](const Request&) { return Response().set_cookie("a", "1", {.secure = false}); });
+  const auto cookie = [&server](const char* path) {
+    return server.fetch(path, "X-Forwarded-Proto: https\r\n").header("set-cookie");
+  };
+  EXPECT_EQ(cookie("/plain"), "a=Secure; Path=/; HttpOnly; SameSite=Lax; Secure");
+  EXPECT_EQ(cookie("/raw"), "a=1; Secure");
+  EXPECT_EQ(cookie("/on"), "a=1;secure");
+  EXPECT_EQ(cookie("/off"), "a=1; Path=/; HttpOnly; SameSite=Lax");
+}
+
+template <class Body>
+constexpr bool can_be_borrowed = requires { borrowed_bytes(std::declval<Body>()); };
+
+TEST(Replies, ATemporaryCannotBeBorrowed) {
+  EXPECT_FALSE(can_be_borrowed<std::string>);
+  EXPECT_FALSE(can_be_borrowed<const std::string>);
+  EXPECT_TRUE(can_be_borrowed<const std::string&>);
+  EXPECT_TRUE(can_be_borrowed<std::string_view>);
+  EXPECT_TRUE(can_be_borrowed<decltype("literal")>);
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -48,6 +48,77 @@ TEST(Routes, ALiteralBeatsAParameterWhichBeatsATail) {
   EXPECT_EQ(server.fetch("/a").status, 404);
 }
 
+TEST(Routes, AllSpellingsOfAPathLookTheSameToChecksAndHandlers) {
+  Service server;
+  server.before_queue([](const Request& request) -> std::optional<Response> {
+    if (request.path().starts_with("/admin") || request.path().starts_with("/@")) return Response(401);
+    return std::nullopt;
+  });
+  const auto says_path = [](const Request& request) { return text(std::string(request.path())); };
+  for (const char* pattern : {"/admin", "/@me", "/café", "/any/{rest...}"}) server.get(pattern, says_path);
+  EXPECT_EQ(server.fetch("/%61dm%69n").status, 401);
+  EXPECT_EQ(server.fetch("/%40me").status, 404);
+  EXPECT_EQ(server.fetch("/%2561dmin").status, 404);
+  for (const char* path : {"/caf%C3%A9", "/c%61f%c3%a9", "/café"}) {
+    EXPECT_EQ(server.fetch(path).body, "/caf%C3%A9");
+  }
+  EXPECT_EQ(server.fetch("/any/%7E%2d%2561%2f%3a:?%61").body, "/any/~-%2561%2F%3A:");
+}
+
+TEST(Routes, NoParameterLeadsOutOfAFolder) {
+  Service server;
+  const auto says_name = [](const Request& request) { return text(std::string(request.param("name"))); };
+  server.get("/one/{name}", says_name);
+  server.get("/rest/{name...}", says_name);
+  for (const std::string route : {"/one/", "/rest/"}) {
+    for (const char* name : {"..%2F..%2Fx", "a%2F..", "%2Fetc", ".%2fx", "..%00x"}) {
+      EXPECT_EQ(body_or_field(server.fetch(route + name)), "400 name") << route << name;
+    }
+    for (const char* name : {"..", ".", "%2e%2E", "a/../b", "../one/x"}) {
+      EXPECT_EQ(server.fetch(route + name).verdict(), "400 bad_target") << route << name;
+    }
+    EXPECT_EQ(server.fetch(route + "A%2FB").body, "A/B");
+    EXPECT_EQ(server.fetch(route + "..a%2F.b%2F...").body, "..a/.b/...");
+    EXPECT_EQ(server.fetch(route + "%252e%252e").body, "%2e%2e");
+  }
+  EXPECT_EQ(body_or_field(server.fetch("/rest//etc/passwd")), "400 name");
+}
+
+TEST(Routes, OneThatIsAllowedLongIsNotStuckMeanwhile) {
+  Service server({.pool = {.stuck_after = 1ms}});
+  server.get("/long", hold, {.timeout = 15min});
+  server.get("/hold", hold);
+  const Client allowed = server.begin("/long");
+  ASSERT_TRUE(eventually([&] { return !server.pool().running().empty(); }));
+  Client usual = server.occupy_worker();
+  ASSERT_TRUE(
+      eventually([&] { return server.pool().stats().stuck >= 1 && server.pool().running().size() == 2; }));
+  usual.vanish();
+  ASSERT_TRUE(server.counts(Outcome::cancelled, 1));
+  EXPECT_EQ(server.pool().stats().stuck, 0);
+}
+
+TEST(Routes, ALongerTimeoutForThePoolMovesStuckAfterUnlessThatIsSet) {
+  EXPECT_EQ(Server({.pool = {.request_timeout = 15min}}).pool().stats().settings.stuck_after, 15min + 30s);
+  EXPECT_EQ(
+      Server({.pool = {.request_timeout = 15min, .stuck_after = 2s}}).pool().stats().settings.stuck_after,
+      2s);
+}
+
+TEST(Routes, ABodyInAnEncodingThatIsNotDecodedIsRefused) {
+  Service server;
+  server.post("/", says("ran"));
+  server.post("/own", says("ran"), {.allow_encoded_body = true});
+  EXPECT_EQ(server.ask("POST", "/own", "a=1", "Content-Encoding: gzip\r\n").body, "ran");
+  for (const std::string encoding : {"gzip", "identity, br"}) {
+    const Reply reply = server.ask("POST", "/", "a=1", "Content-Encoding: " + encoding + "\r\n");
+    EXPECT_EQ(reply.verdict(), "415 unsupported_encoding");
+    EXPECT_EQ(reply.header("accept-encoding"), "identity");
+  }
+  EXPECT_EQ(server.ask("POST", "/", "a=1", "Content-Encoding: Identity\r\n").body, "ran");
+  EXPECT_EQ(server.ask("POST", "/", {}, "Content-Encoding: gzip\r\n").body, "ran");
+}
+
 TEST(Routes, AThousandAreToldApart) {
   Service server;
   for (int index = 0; index < 1000; ++index) {

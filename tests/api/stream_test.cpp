@@ -137,17 +137,17 @@ TEST(Streams, HeadNeverRunsTheProducer) {
   EXPECT_EQ(client.get("/next").body, "next");
 }
 
-TEST(Streams, ADrainStopsThemAtOnce) {
+TEST(Streams, ADrainEndsAnEndlessOneAtOnceAndWhole) {
   Server server({.listen = "127.0.0.1:0", .drain_timeout = 1h});
-  server.get("/", streams(write_and_wait));
+  server.get("/", [](const Request&) { return stream("text/plain", write_and_wait, {.endless = true}); });
   server.start();
   Client client(server.port());
   client.send(request("GET", "/"));
   client.read_head();
   EXPECT_EQ(client.read_chunk(), "first");
   const std::jthread stopper([&server] { EXPECT_TRUE(server.stop()); });
-  EXPECT_THROW(client.read_chunk(), std::runtime_error);
-  client.close();
+  EXPECT_EQ(client.read_chunk(), "");
+  EXPECT_TRUE(client.is_closed_next());
 }
 
 }  // namespace

@@ -120,15 +120,24 @@ void suffer_any_mishap(Stage& stage, Random& random) {
   }
 }
 
-// With no time passing, the end of the input must be enough to end the connection.
+bool wait_for_memory(Stage& stage) {
+  stage.pass(10ms);
+  return !stage.wire.is_closed && stage.loop.site().budget.waiting().wanted > 0;
+}
+
+// The end of the input must be enough to end the connection. Time passes only while it waits for memory.
 std::string play_out(Stage& stage) {
   stage.wire.window = everything;
-  while (stage.wire.tell_of_reset() || stage.turn() || stage.run_handler() ||
-         stage.wire.collect(everything) || stage.wire.deliver(everything)) {
+  const auto step = [&stage] {
+    return stage.wire.tell_of_reset() || stage.turn() || stage.run_handler() ||
+           stage.wire.collect(everything) || stage.wire.deliver(everything);
+  };
+  while (step() || wait_for_memory(stage) || step()) {
   }
   detail::Site& site = stage.loop.site();
   check(stage.wire.is_closed && site.connections == 0, "the connection ends", stage.wire.to_client);
-  check(site.budget.used() == 0, "the budget is given back");
+  stage.pass(1s);
+  check(site.budget.used() == 0 && site.budget.waiting().wanted == 0, "the budget is given back");
   site.draining = site.crowded = false;
   return without_what_varies(std::move(stage.wire.to_client));
 }

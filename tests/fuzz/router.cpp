@@ -33,7 +33,8 @@ struct Fit {
 
 std::optional<Fit> fit(const Route& route, std::string_view path) {
   const std::vector<std::string> wanted = pieces(route.pattern, '/');
-  std::vector<std::string> given = pieces(path, '/');
+  const std::vector<std::string> spelt = pieces(path, '/');
+  std::vector<std::string> given = spelt;
   for (std::string& segment : given) {
     segment = detail::percent_decode(segment, detail::Plus::is_itself).value();
   }
@@ -44,7 +45,9 @@ std::optional<Fit> fit(const Route& route, std::string_view path) {
     if (wanted[at].ends_with("...}")) {
       for (; given.size() > at + 1; given.pop_back()) given[given.size() - 2] += "/" + given.back();
       fit.rank += 'c';
-    } else if (wanted[at].starts_with('{') ? given[at].empty() : given[at] != wanted[at]) {
+    } else if (wanted[at].starts_with('{')
+                   ? given[at].empty()
+                   : spelt[at] != detail::percent_encode(wanted[at], detail::path_punctuation)) {
       return std::nullopt;
     } else {
       fit.rank += wanted[at].starts_with('{') ? 'b' : 'a';
@@ -92,9 +95,13 @@ void play(std::string_view input) {
     }
   }
   for (const auto& [method, path] : lines) {
-    if (path.starts_with('/') && detail::percent_decode(path, detail::Plus::is_itself)) {
-      compare(router, method, path);
-    }
+    const std::optional<std::string> normal = detail::normalise_path(path);
+    if (!normal || !path.starts_with('/')) continue;
+    check(detail::normalise_path(*normal) == normal, "a path has one normal spelling", path);
+    check(detail::percent_decode(*normal, detail::Plus::is_itself) ==
+              detail::percent_decode(path, detail::Plus::is_itself),
+          "that spelling means the same", path);
+    compare(router, method, *normal);
   }
 }
 

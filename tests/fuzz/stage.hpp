@@ -49,6 +49,8 @@ class Stage final : detail::Loop::Driver {
   void request_turn() override { owes_turn_ = true; }
   void set_alarm(Instant when) override { alarm_ = when; }
   void run_on_this_thread(Ref<detail::Exchange> exchange) override { to_run_ = std::move(exchange); }
+  void leave_thread_to(const detail::Exchange&) override {}
+  [[nodiscard]] bool can_spare_a_thread() const override { return true; }
 
   Instant now_ = Clock::now() + std::chrono::hours(24);  // so that the pool's real clock meets no deadline
   Instant alarm_ = never;

@@ -86,8 +86,10 @@ class WireTransport final : public detail::Transport {
     return std::nullopt;
   }
 
+  void cancel_read() override { wire_.is_reading = false; }
   void gather(std::size_t /*count*/) override {}
   void ask_for_more() override {}
+  void keep_alive(Duration /*timeout*/) override {}
   std::size_t unread() override { return wire_.to_server.size(); }
   std::size_t undelivered() override { return 0; }
   Duration silence() override { return {}; }

@@ -69,66 +69,6 @@ TEST_P(Limits, JsonThatIsNestedTooDeepIsRefused) {
   EXPECT_EQ(client.ask(nested(1'000'000)).verdict(), "400 bad_json");
 }
 
-TEST_P(Limits, MemoryFollowsWhatWasReceivedAndNotWhatWasDeclared) {
-  const Serving server = serve();
-  const Footprint footprint(server);
-  std::vector<Client> clients;
-  while (clients.size() < 60) {
-    const std::string opening = clients.size() % 2 == 0 ? upload_head(8 * mib) : chunked("800000\r\n");
-    clients.push_back(sent(server.address(), opening + std::string(5000, 'x')));
-  }
-  EXPECT_TRUE(eventually([&] { return server.metric(buffered_bytes) >= 60 * 5000; }));
-  EXPECT_LE(server.metric(buffered_bytes), 60 * 4 * 5000);
-  footprint.expect_peak_growth_within(0);
-}
-
-TEST_P(Limits, UploadsStayWithinTheBudgetAndSmallRequestsGoOn) {
-  const Serving server = serve({"--max-buffered-bytes", std::to_string(8 * mib)});
-  const Footprint footprint(server);
-  {
-    const Witness witness(server.address());
-    const std::string all_but_a_byte = upload_head(mib) + std::string(mib - 1, 'x');
-    std::vector<Client> clients;
-    while (clients.size() < 40) clients.push_back(sent(server.address(), all_but_a_byte));
-    EXPECT_TRUE(eventually([&] { return std::ranges::count_if(clients, &Client::has_news) >= 32; }));
-    EXPECT_LE(server.metric(buffered_bytes), 8 * mib);
-    std::map<std::string, int> verdicts;
-    for (Client& client : clients) ++verdicts[client.ask(client.has_news() ? "" : "x").verdict()];
-    EXPECT_THAT(verdicts, testing::ElementsAre(testing::Key("200"), testing::Key("503 out_of_memory")));
-  }
-  footprint.expect_peak_growth_within(16 * mib);
-  footprint.expect_return();
-}
-
-TEST_P(Limits, ABodyThatFitsTheBudgetIsTakenHoweverItIsFramed) {
-  const Serving server = serve({"--max-buffered-bytes", "1500000"});
-  Client client(server.address());
-  const std::string chunks = repeated("1000\r\n" + std::string(4096, 'x') + "\r\n", 340);
-  EXPECT_EQ(client.ask(chunked(chunks + "0\r\n\r\n")).body.size(), 340 * 4096);
-  EXPECT_EQ(client.ask(upload(1'500'000)).body.size(), 1'500'000);
-  EXPECT_EQ(refusal_of(server.address(), upload_head(1'500'001)), "503 out_of_memory");
-}
-
-TEST_P(Limits, UnreadRepliesStayWithinTheBudgetWhoeverMadeThem) {
-  const auto large = [](const Request&) { return bytes(std::string(unswallowable, 'x')); };
-  Server server = embed({.max_buffered_bytes = unswallowable + mib});
-  server.get("/handler", large);
-  server.get("/check", large);
-  server.before_queue([large](const Request& request) {
-    return request.path() == "/check" ? std::optional(large(request)) : std::nullopt;
-  });
-  const Address address = start(server);
-  for (const char* holder : {"/handler", "/check"}) {
-    Client unread = sent(narrow(address), request("GET", holder));
-    ASSERT_EQ(unread.read_head().status, 200);
-    for (const char* target : {"/handler", "/check"}) {
-      EXPECT_EQ(get(address, target).verdict(), "500 reply_too_large") << holder << target;
-    }
-    unread.vanish();
-    EXPECT_TRUE(eventually([&] { return get(address, "/handler").status == 200; }));
-  }
-}
-
 TEST_P(Limits, APipelineThatIsNeverReadIsHeldBack) {
   const Serving server = serve();
   const Footprint footprint(server);

@@ -53,16 +53,28 @@ TEST_P(Stopping, AllThatWasAcceptedIsFinished) {
   EXPECT_EQ(server.wait(), 0);
 }
 
-TEST_P(Stopping, NeitherIdleConnectionsNorStreamsHoldItUp) {
+TEST_P(Stopping, IdleConnectionsDoNotHoldItUp) {
   Serving server = serve({"--drain-timeout", "0", "--header-timeout", "0", "--idle-timeout", "0"});
   Client silent(server.port());
   Client idle(server.address());
   idle.get("/hello");
-  Client stream = server.begin("/stream?n=2&ms=60000");
-  stream.read_head();
-  stream.read_chunk();
   EXPECT_EQ(server.stop(SIGTERM), 0);
-  for (Client* client : {&silent, &idle, &stream}) EXPECT_TRUE(client->is_closed_next());
+  for (Client* client : {&silent, &idle}) EXPECT_TRUE(client->is_closed_next());
+}
+
+TEST_P(Stopping, AStreamHasTheSameTimeAsAnyRequest) {
+  Serving server = serve({"--drain-timeout", "0"});
+  Client finite = server.begin("/stream?n=10&ms=30");
+  Client too_long = server.begin("/stream?n=2&ms=60000");
+  for (Client* client : {&finite, &too_long}) client->read_head();
+  server.process().signal(SIGTERM);
+  std::string events;
+  for (std::string chunk; !(chunk = finite.read_chunk()).empty();) events += chunk;
+  EXPECT_THAT(events, HasSubstr("id: 10\n"));
+  too_long.read_chunk();
+  server.process().signal(SIGTERM);
+  EXPECT_TRUE(too_long.is_closed_next());
+  EXPECT_EQ(server.wait(), 0);
 }
 
 TEST_P(Stopping, ABusyClientCannotKeepItAlive) {
@@ -119,6 +131,14 @@ TEST_P(Stopping, AReplyThatIsNeverReadHoldsItOnlyUntilTheTimeout) {
   Client unread = sent(narrow(server.address()), upload(unswallowable));
   unread.read_head();
   EXPECT_EQ(server.stop(SIGTERM), 0);
+}
+
+TEST(Hangup, IsLoggedAndTheServerGoesOn) {
+  std::signal(SIGHUP, SIG_DFL);  // in case the tests run under nohup
+  Serving server;
+  server.process().signal(SIGHUP);
+  EXPECT_TRUE(server.logs("SIGHUP"));
+  EXPECT_EQ(server.get("/hello").status, 200);
 }
 
 TEST(StoppingAtOnce, RequestsThatWaitToBeAcceptedAreServed) {

@@ -1,3 +1,4 @@
+#include <openssl/err.h>
 #include <openssl/prov_ssl.h>
 
 #include "http/fixture.hpp"
@@ -72,6 +73,26 @@ TEST(Tls, AFileThatCannotBeUsedIsNamed) {
   for (const std::string& bad : {missing, junk, other.key_file()}) {
     expect_blame(bad, certificate.key_file(), bad);
     expect_blame(certificate.file(), bad, bad);
+  }
+}
+
+TEST(Tls, AnErrorThatTheApplicationLeavesInOpenSslCutsNobodyOff) {
+  const Certificate certificate;
+  Server server({.listen = "127.0.0.1:0",
+                 .io_threads = 1,
+                 .tls_cert = certificate.file(),
+                 .tls_key = certificate.key_file()});
+  server.before_queue([](const Request&) {
+    ERR_raise(ERR_LIB_EVP, ERR_R_PASSED_INVALID_ARGUMENT);
+    return std::nullopt;
+  });
+  server.get("/", [](const Request&) { return bytes(std::string(unswallowable, 'x')); });
+  server.start();
+  const Address address = narrow({server.port(), Scheme::https});
+  Client bystander(address);
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(get(address, "/").body.size(), unswallowable);
+    EXPECT_EQ(bystander.get("/").body.size(), unswallowable);
   }
 }
 

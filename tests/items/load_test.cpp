@@ -45,7 +45,6 @@ TEST_P(Items, EveryAcknowledgedWriteSurvivesTwentyKills) {
 
 // A limit on the size of files stands for the disk, since mounting a small one takes privileges.
 TEST_F(Sqlite, AFullDiskIsAnErrorAndTheDataStaysWhole) {
-  std::signal(SIGXFSZ, SIG_IGN);  // inherited
   Serving server = serve();
   const auto limit_files_to = [&server](rlim_t bytes) {
     const rlimit limit{.rlim_cur = bytes, .rlim_max = RLIM_INFINITY};

@@ -38,7 +38,10 @@ TEST(Settings, AWrongFlagIsNamed) {
       {{"--idle-timeout", "99999999999h"}, "--idle-timeout must be a year at most"},
       {{"--prestart=maybe"}, "--prestart must be true or false"},
       {{"--prestart", "false"}, "--name=false for a switch"},
-      {{"--listen", "8080"}, "--listen must be HOST:PORT"},
+      {{"--listen", "localhost"}, "--listen must be HOST:PORT"},
+      {{"--max-body-bytes", "8M"}, "--max-body-bytes must be a size"},
+      {{"--max-body-bytes", "1.5"}, "--max-body-bytes must be a size"},
+      {{"--policy", "DiscardNewestPolicy"}, "--policy must be one of"},
       {{"--listen", "127.0.0.1:65536"}, "--listen must be HOST:PORT"},
       {{"--db-connections", "0"}, "--db-connections must be"},
       {{"--tls-cert", "cert.pem"}, "tls-cert and tls-key must be given together"},
@@ -79,6 +82,49 @@ TEST(Settings, AFlagBeatsTheEnvironmentWhichBeatsTheFile) {
                                   "SPILLWAY_POLICY=", "SPILLWAY_PORT=tcp://injected"}});
   EXPECT_THAT(ended.output, HasSubstr("\nmax = 3\n# core = 3\nqueue = 2\npolicy = \"discard\"\n"));
   EXPECT_THAT(ended.output, HasSubstr("core-timeout = false\nprestart = false\ngrowth"));
+}
+
+TEST(Settings, AVariableThatWasSurelyMeantIsNeverIgnored) {
+  const auto check_with = [](const std::vector<std::string>& variables) {
+    return run_to_end({"serve", "--check"}, {.environment = variables});
+  };
+  for (const auto& [typed, meant] :
+       std::vector<std::pair<std::string, std::string>>{{"SPILLWAY_QUEUE_TIMOUT", "QUEUE_TIMEOUT"},
+                                                        {"SPILLWAY_ADMIN_TOKN", "ADMIN_TOKEN"},
+                                                        {"SPILLWAY_MXA", "MAX"},
+                                                        {"spillway_max", "MAX"},
+                                                        {"SPILLWAY_QUEUETIMEOUT", "QUEUE_TIMEOUT"},
+                                                        {"SPILLWAY_DB_URL", "DB"}}) {
+    const Ended ended = check_with({typed + "=sesame"});
+    expect_wrong_setting(ended, "the nearest is SPILLWAY_" + meant + "\n");
+    EXPECT_THAT(ended.errors, testing::AllOf(HasSubstr(typed), Not(HasSubstr("sesame"))));
+  }
+  expect_wrong_setting(check_with({"SPILLWAY_DB="}), "SPILLWAY_DB is empty");
+  EXPECT_EQ(run_to_end({"serve", "--check", "--db", "my.db"}, {.environment = {"SPILLWAY_DB="}}).status, 0);
+  EXPECT_EQ(check_with({"SPILLWAY_PORT=1", "SPILLWAY_DB_PORT=1", "SPILLWAY_PORT_8080_TCP=1",
+                        "SPILLWAY_DB_SERVICE_HOST=1", "SPILLWAY_COMMIT=1",
+                        "SPILLWAY_ADMIN_TOKEN=", "SPILLWAY_DB_URL=a", "SPILLWAY_DB=a"})
+                .errors,
+            "");
+}
+
+TEST(Settings, WhatHasOneMeaningIsTakenAsPeopleTypeIt) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"max-body-bytes", "8MB", "max-body-bytes = 8000000"},
+      {"max-buffered-bytes", "500MiB", "max-buffered-bytes = 524288000"},
+      {"max-header-bytes", "1.5 kb", "max-header-bytes = 1500"},
+      {"listen", ":8081", "listen = \"127.0.0.1:8081\""},
+      {"admin-listen", "8081", "admin-listen = \"127.0.0.1:8081\""},
+      {"policy", "CallerRuns", "policy = \"caller-runs\""},
+      {"policy", "CALLER_RUNS", "policy = \"caller-runs\""},
+      {"policy", "AbortPolicy", "policy = \"abort\""},
+      {"policy", "DiscardOldestPolicy", "policy = \"discard-oldest\""},
+      {"queue_timeout", "2s", "queue-timeout = \"2s\""}};
+  for (const auto& [name, typed, line] : cases) {
+    EXPECT_THAT(run_to_end({"serve", "--check", "--" + name, typed}).output, HasSubstr(line + "\n"));
+    EXPECT_THAT(check_file(std::string(name).append(" = '").append(typed) + "'").output,
+                HasSubstr(line + "\n"));
+  }
 }
 
 TEST(Settings, MaxRisesToALargerCore) {
@@ -144,8 +190,13 @@ TEST(Settings, AFileReadsTheSameAsPeopleSaveAndTypeIt) {
 
 TEST(Settings, AFaultInTheFileIsGivenWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"max = 1\nqueue_timeout = '2s'",
-       "my.toml:2: unknown setting 'queue_timeout'; the nearest is 'queue-timeout'"},
+      {"max = 1\nqueue_timout = '2s'",
+       "my.toml:2: unknown setting 'queue_timout'; the nearest is 'queue-timeout'"},
+      {"queue-timeout = '1s'\nqueue_timeout = '2s'", "my.toml:2: queue_timeout is given twice"},
+      {"max-body-bytes = 8MB", "my.toml:1: a size with a unit needs quotes"},
+      {"max = 1\nqueue\u00A0= 2", "my.toml:2: this line has a no-break space"},
+      {"queue-timeout = '2\u00A0s'", "which has a no-break space"},
+      {"db = 'my.db\u00A0'", "my.toml:1: db begins or ends with a no-break space"},
       {"\n\npolicy = 'drop'", "my.toml:3: policy must be one of"},
       {"max = [1]", "my.toml:1: max must be a single value"},
       {"max = 1.5", "my.toml:1: max must be a whole number"},

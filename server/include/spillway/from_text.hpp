@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <concepts>
@@ -15,16 +16,25 @@
 
 namespace spillway {
 
-// A whole number that input must keep within bounds, as in request.query<Between<1, 1000>>("limit").
+// A number that input must keep within bounds, as in request.query<Between<1, 1000>>("limit"). It is whole
+// if both bounds are.
 template <auto Least, auto Most>
 struct Between {
   using Number = std::common_type_t<decltype(Least), decltype(Most)>;
+
+  static_assert(std::is_arithmetic_v<Number> && static_cast<Number>(Least) <= static_cast<Number>(Most),
+                "Between needs two numbers, the lesser first");
 
   Number value = Least;
 
   constexpr Between() = default;
   constexpr Between(Number number) : value(number) {}
   constexpr operator Number() const { return value; }
+
+  static constexpr std::optional<Between> if_within(std::optional<Number> number) {
+    if (number && *number >= Number{Least} && *number <= Number{Most}) return *number;
+    return std::nullopt;
+  }
 };
 
 // How text from a request becomes a value. Specialise it for your own types, with the same two members.
@@ -46,8 +56,13 @@ std::optional<Number> parse_number(std::string_view text) {
 }
 
 template <class Number>
-std::string whole_number_between(Number least, Number most) {
-  return "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+std::string number_between(Number least, Number most) {
+  const auto shown = [](Number number) {
+    std::array<char, 48> digits{};
+    return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  };
+  return (std::integral<Number> ? "a whole number from " : "a number from ") + shown(least) + " to " +
+         shown(most);
 }
 
 }  // namespace detail
@@ -72,8 +87,7 @@ template <std::integral Number>
 struct FromText<Number> {
   static std::optional<Number> parse(std::string_view text) { return detail::parse_number<Number>(text); }
   static std::string expected() {
-    return detail::whole_number_between(std::numeric_limits<Number>::min(),
-                                        std::numeric_limits<Number>::max());
+    return detail::number_between(std::numeric_limits<Number>::min(), std::numeric_limits<Number>::max());
   }
 };
 
@@ -91,11 +105,9 @@ struct FromText<Between<Least, Most>> {
   using Number = typename Between<Least, Most>::Number;
 
   static std::optional<Between<Least, Most>> parse(std::string_view text) {
-    const std::optional<Number> number = detail::parse_number<Number>(text);
-    if (!number || *number < Number{Least} || *number > Number{Most}) return std::nullopt;
-    return *number;
+    return Between<Least, Most>::if_within(detail::parse_number<Number>(text));
   }
-  static std::string expected() { return detail::whole_number_between<Number>(Least, Most); }
+  static std::string expected() { return detail::number_between<Number>(Least, Most); }
 };
 
 template <detail::IsNamedEnum Enum>

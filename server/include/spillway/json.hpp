@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <initializer_list>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -29,18 +31,48 @@ using Json = nlohmann::ordered_json;
 
 template <class AnyJson, auto Least, auto Most>
 void to_json(AnyJson& target, const Between<Least, Most>& number) {
-  target = number.value;
+  target = detail::write_json<AnyJson>(number.value);
 }
+
+namespace detail {
+
+// Takes whatever a Json does, braces included. A Json would widen a float of 0.1 to 0.10000000149011612.
+struct JsonArgument {
+  JsonArgument() = default;
+  JsonArgument(std::initializer_list<JsonArgument> items);
+  template <class Value>
+    requires std::constructible_from<Json, Value>
+  JsonArgument(Value&& given) {
+    if constexpr (holds_floats<std::remove_cvref_t<Value>>()) {
+      value = write_json<Json>(given);
+    } else {
+      value = Json(std::forward<Value>(given));
+    }
+  }
+
+  mutable Json value;  // so that it can be moved out of an initializer list
+};
+
+}  // namespace detail
 
 // Bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& value);
-Response json(const Json& value, int status = 200);
 
-// A parsed value takes about 100 bytes, however short its text, and max_buffered_bytes does not count those.
+template <std::same_as<Json> Value>
+Response json(const Value& value, int status = 200) {
+  return json_text(to_text(value), status);
+}
+// For anything that a Json can be made from, such as {{"sum", 3}} or a struct with SPILLWAY_JSON.
+inline Response json(const detail::JsonArgument& value, int status = 200) {
+  return json(value.value, status);
+}
+
+// A parsed value takes about 100 bytes, however short its text.
 inline constexpr std::size_t default_most_json_values = 250'000;
 
 // Throws an HttpError, a 400 that says why, if the text is not JSON, is nested more than 64 deep, or has a
-// name twice in one object; and a 413 if it has too many values.
+// name twice in one object; and a 413 if it has too many values. In a handler, the result counts toward
+// max_buffered_bytes until the handler returns.
 nlohmann::json parse_json(std::string_view text, std::size_t most_values = default_most_json_values);
 
 // The body as a Value: a struct with SPILLWAY_JSON, a vector, a map from strings, an optional, a number, a

@@ -42,8 +42,9 @@ class Request {
   Request& operator=(const Request&) = delete;
 
   [[nodiscard]] Method method() const;
-  // As sent, with their percent-escapes.
+  // As the router saw it: letters, digits and -._~ are never percent-escaped, and no segment is . or ..
   [[nodiscard]] std::string_view path() const;
+  // As sent.
   [[nodiscard]] std::string_view query_string() const;
   // The pattern that matched, such as "/items/{id}".
   [[nodiscard]] std::string_view route() const;
@@ -60,7 +61,8 @@ class Request {
   // The id in the access log and the X-Request-Id of the reply; empty if that log is off.
   [[nodiscard]] std::string_view id() const;
 
-  // A part of the path, decoded. Throws std::logic_error if the route has none of that name.
+  // A part of the path, decoded. It cannot lead out of a folder that it is joined to. Throws std::logic_error
+  // if the route has none of that name.
   [[nodiscard]] std::string_view param(std::string_view name) const;
   template <class Value>
   [[nodiscard]] Value param(std::string_view name) const {

@@ -33,15 +33,19 @@ struct RouteOptions {
   std::optional<Duration> timeout{};            // in place of the pool's request_timeout
   std::optional<std::size_t> max_body_bytes{};  // in place of the server's
   Priority priority = Priority::normal;         // in an overload; a check may change it
+  bool allow_cross_origin = false;              // any site's page may post to it, with its visitor's cookies
+  bool allow_encoded_body = false;              // the handler undoes a Content-Encoding itself
 };
 
 // An HTTP server whose handlers run on bounded pools. One thread sets it up and starts it. From then on the
-// set-up members throw std::logic_error, and any thread may call the others.
+// set-up members throw std::logic_error, and any thread may call the others. It has no thread before it
+// starts, so until then the process may become a daemon.
 class Server {
  public:
   // Throws std::invalid_argument, naming the option, if the options make no sense.
   explicit Server(ServerOptions options = {});
-  // Stops, and waits for every handler.
+  // Stops, and waits for every handler. If it is a handler that ends the process, the others are told to stop
+  // and get a second to do so.
   ~Server();
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -81,10 +85,12 @@ class Server {
   Downstream& add_downstream(DownstreamOptions options);
 
   // Starts, prints its addresses, serves until SIGINT, SIGTERM or stop(), and drains. If a handler will not
-  // stop even then, it logs the route and ends the process with status 1. Throws as start() does.
+  // stop even then, it logs the route and ends the process with status 1. Throws as start() does. It raises
+  // the limit on descriptors, and logs a SIGHUP that would otherwise end the process.
   void run();
-  // Returns once the ports accept. Throws std::invalid_argument for routes that conflict or name no pool, and
-  // std::runtime_error for a port or a certificate that cannot be had.
+  // Returns once the ports accept, and changes no signal, limit or allocator setting of the process. Throws
+  // std::invalid_argument for routes that conflict or name no pool, and std::runtime_error for a port or a
+  // certificate that cannot be had.
   void start();
   // Drains. False if a handler still runs after that. A server does not start again.
   bool stop();

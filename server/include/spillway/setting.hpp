@@ -29,6 +29,7 @@ struct Setting {
   bool is_secret = false;                          // then no error message repeats it either
   std::span<const std::string_view> choices{};     // if it is one of a few names
   std::function<bool()> follows{};                 // whether it is unset, and takes its value from another
+  bool refuses_empty_variable = false;             // others take an empty variable for one that is not set
 };
 
 // The variable must outlive the setting, and what it holds at first is the default.
@@ -39,7 +40,12 @@ Setting setting(std::string name, bool& variable, std::string help);
 Setting setting(std::string name, Duration& variable, std::string help);
 Setting setting(std::string name, std::size_t& variable, std::string help, std::size_t least = 0,
                 std::size_t most = 1'000'000'000'000);
+// A number of bytes, which may have a unit: 8MB is 8,000,000, and 8MiB is 8,388,608.
+Setting size_setting(std::string name, std::size_t& variable, std::string help, std::size_t least = 0,
+                     std::size_t most = 1'000'000'000'000);
 Setting secret_setting(std::string name, std::string& variable, std::string help);
+// For a setting whose default must not stand in for a variable that came out empty, such as a database.
+Setting never_empty(Setting setting);
 
 namespace detail {
 Setting choice_setting(std::string name, std::span<const std::string_view> choices, std::string help,

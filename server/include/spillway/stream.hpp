@@ -22,7 +22,7 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  // Blocks while the client is behind. Throws Stopped once it has left or stalled, or the server drains: let
+  // Blocks while the client is behind. Throws Stopped once it has left or stalled, or a drain ends it: let
   // that exception pass, and it ends the stream.
   void write(std::string_view bytes);
   // Throws std::invalid_argument if the name or the id has a line break.

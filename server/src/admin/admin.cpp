@@ -26,8 +26,8 @@ void add_admin_routes(Router& router, Runtime& runtime) {
     add(method, "/healthz", [](const Request&) { return text("ok\n"); });
     add(method, "/readyz", [&runtime](const Request&) { return readiness(runtime.site()); });
   }
-  add(Method::get, "/metrics", [&runtime](const Request&) {
-    return bytes(expose_metrics(runtime), "text/plain; version=0.0.4; charset=utf-8");
+  add(Method::get, "/metrics", [&runtime, complaints = std::set<std::string>()](const Request&) mutable {
+    return bytes(expose_metrics(runtime, complaints), "text/plain; version=0.0.4; charset=utf-8");
   });
   add(Method::get, "/pools", [&runtime](const Request&) { return json(status_of_pools(runtime)); });
   add(Method::get, "/downstreams",

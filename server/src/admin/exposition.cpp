@@ -8,6 +8,7 @@
 
 #include "admin/families.hpp"
 #include "admin/process_metrics.hpp"
+#include "admin/valid_metrics.hpp"
 #include "runtime.hpp"
 
 namespace spillway {
@@ -121,15 +122,19 @@ void add_http(Families& out, const Site& site, const Port& port) {
 
 }  // namespace
 
-std::vector<prometheus::MetricFamily> own_metrics(const Runtime& runtime) {
+std::vector<prometheus::MetricFamily> own_metrics(Runtime& runtime) {
   std::vector<prometheus::MetricFamily> families;
   for (const auto& own : runtime.application().metrics) {
-    std::ranges::move(own->Collect(), std::back_inserter(families));
+    try {
+      std::ranges::move(own->Collect(), std::back_inserter(families));
+    } catch (...) {
+      runtime.log().write_failure("collecting the application's metrics", std::current_exception());
+    }
   }
   return families;
 }
 
-std::string expose_metrics(Runtime& runtime) {
+std::string expose_metrics(Runtime& runtime, std::set<std::string>& logged_complaints) {
   Families families;
   for (const auto& [name, pool] : runtime.pools().all()) {
     add_pool(families, pool);
@@ -142,7 +147,14 @@ std::string expose_metrics(Runtime& runtime) {
                    runtime.log().lost());
   add_process_metrics(families);
   std::ranges::move(own_metrics(runtime), std::back_inserter(families.all()));
-  return prometheus::TextSerializer().Serialize(families.all());
+
+  ValidMetrics valid;
+  for (prometheus::MetricFamily& family : families.all()) valid.add(std::move(family));
+  for (const std::string& complaint : valid.complaints()) {
+    if (!logged_complaints.contains(complaint)) runtime.log().write(LogLevel::warn, complaint);
+  }
+  logged_complaints = valid.complaints();
+  return prometheus::TextSerializer().Serialize(valid.families());
 }
 
 }  // namespace detail

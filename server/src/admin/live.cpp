@@ -83,7 +83,7 @@ Json forms_for(const Runtime& runtime, const Request& request) {
   return forms;
 }
 
-Json own_counters_and_gauges(const Runtime& runtime) {
+Json own_counters_and_gauges(Runtime& runtime) {
   constexpr std::size_t most_shown = 200;
   Json shown = Json::array();
   std::size_t total = 0;

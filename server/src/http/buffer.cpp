@@ -22,7 +22,7 @@ bool Buffer::set_capacity(std::size_t wanted) {
   if (empty()) bytes_.reset();  // shrinking in place would leave a large block's pages pinned by a small one
   char* const moved = static_cast<char*>(std::realloc(bytes_.get(), wanted));
   if (moved == nullptr) {
-    std::ignore = charge_.resize(capacity());
+    charge_.force(capacity());
     return false;
   }
   std::ignore = bytes_.release();
@@ -38,13 +38,15 @@ bool Buffer::move_into_spare(std::size_t least) {
   return true;
 }
 
-bool Buffer::append(std::string_view bytes, std::size_t most_capacity) {
-  const std::size_t needed = size() + bytes.size();
+bool Buffer::make_room(std::size_t count, std::size_t most_capacity) {
+  const std::size_t needed = size() + count;
   const std::size_t ample = std::max(needed, std::min(2 * capacity(), most_capacity));
-  if (needed > capacity() && !set_capacity(ample) && !set_capacity(needed)) return false;
+  return needed <= capacity() || set_capacity(ample) || set_capacity(needed);
+}
+
+void Buffer::append(std::string_view bytes) {
   std::ranges::copy(bytes, lend().begin());
   commit(bytes.size());
-  return true;
 }
 
 std::span<char> Buffer::lend() {
@@ -58,7 +60,8 @@ bool Buffer::move_to(Buffer& target, std::size_t count) {
     std::swap(*this, target);
     return true;
   }
-  if (!target.append(view().substr(0, count), count)) return false;
+  if (!target.make_room(count, count)) return false;
+  target.append(view().substr(0, count));
   consume(count);
   return true;
 }

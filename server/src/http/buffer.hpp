@@ -18,12 +18,16 @@ class Buffer {
   [[nodiscard]] bool empty() const { return begin_ == end_; }
   [[nodiscard]] std::size_t capacity() const { return bytes_ ? bytes_.get_deleter().size : 0; }
 
+  [[nodiscard]] std::size_t charged() const { return charge_.size(); }
+
   void consume(std::size_t count) { begin_ += count; }
 
   // These move the bytes, so not while the buffer is lent. False, and unchanged, if over the budget.
   // A large capacity may come out larger than was asked for.
   [[nodiscard]] bool set_capacity(std::size_t wanted);
-  [[nodiscard]] bool append(std::string_view bytes, std::size_t most_capacity);
+  [[nodiscard]] bool make_room(std::size_t count, std::size_t most_capacity);
+  // There must be room.
+  void append(std::string_view bytes);
 
   // Lends the free space to a read, until commit().
   [[nodiscard]] std::span<char> lend();

@@ -58,6 +58,8 @@ Fault HeadRules::add(http::field field, HeaderView header, bool ends_in_chunked)
     message_.is_chunked = equal_ignoring_case(header.value, "chunked");
     const int status = ends_in_chunked ? 501 : 400;  // then the framing at least is clear
     if (!message_.is_chunked) return Problem{status, "bad_framing", "the only Transfer-Encoding is chunked"};
+  } else if (field == http::field::content_encoding) {
+    message_.is_encoded |= !header.value.empty() && !equal_ignoring_case(header.value, "identity");
   } else if (field == http::field::connection) {
     for (const std::string_view option : http::token_list(header.value)) {
       says_close_ = says_close_ || equal_ignoring_case(option, "close");
@@ -105,9 +107,17 @@ Fault HeadRules::split_target(std::string_view target) {
   }
   std::tie(message_.path, message_.query) = split_at(target, '?');
   if (message_.path.empty()) message_.path = "/";
-  if (message_.path.find('%') != std::string_view::npos && !percent_decode(message_.path, Plus::is_itself)) {
-    return Problem{400, "bad_target", "the path has a malformed percent-escape"};
+  return check_path();
+}
+
+// To resolve dot segments would let a request past the rules of a proxy that does not.
+Fault HeadRules::check_path() {
+  if (!is_word(message_.path, path_punctuation)) {
+    std::optional<std::string> normal = normalise_path(message_.path);
+    if (!normal) return Problem{400, "bad_target", "the path has a malformed percent-escape"};
+    message_.path = message_.normal_path = *std::move(normal);
   }
+  if (has_dot_segment(message_.path)) return Problem{400, "bad_target", "the path has a segment . or .."};
   return std::nullopt;
 }
 

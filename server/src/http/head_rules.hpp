@@ -26,6 +26,7 @@ class HeadRules {
 
  private:
   [[nodiscard]] Fault split_target(std::string_view target);
+  [[nodiscard]] Fault check_path();
   void replace_host(std::string_view host);
 
   Message& message_;

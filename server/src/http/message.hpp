@@ -27,8 +27,10 @@ struct Message {
   bool keep_alive = false;
   bool expects_continue = false;
   bool is_chunked = false;
+  bool is_encoded = false;  // it has a Content-Encoding
   std::uint64_t content_length = 0;
-  std::string_view path;  // "*" for OPTIONS *
+  std::string_view path;    // normalised; "*" for OPTIONS *
+  std::string normal_path;  // holds it, if it was sent in another spelling
   std::string_view query;
   std::vector<HeaderView> headers;
 

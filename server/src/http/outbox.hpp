@@ -7,8 +7,6 @@
 #include <string_view>
 #include <utility>
 
-#include <spillway/ref.hpp>
-
 #include "http/memory_budget.hpp"
 
 namespace spillway::detail {
@@ -22,9 +20,6 @@ class Outbox {
   [[nodiscard]] std::size_t size() const { return filling_.size() + sending_.size() - sent_; }
   [[nodiscard]] bool empty() const { return size() == 0; }
 
-  // If so, nothing may be added until it is being sent.
-  [[nodiscard]] bool ends_with_body() const { return !filling_.body.empty(); }
-
   // To append to.
   std::string& text() {
     constexpr std::size_t usual_reply = 384;
@@ -32,11 +27,8 @@ class Outbox {
     return filling_.text;
   }
 
-  // Sends the bytes from where they are, and keeps their owner until then.
-  void add_body(std::string_view body, Ref<RefCounted> owner) {
-    filling_.body = body;
-    filling_.owner = std::move(owner);
-  }
+  // Sends the bytes from where they are. Nothing more may be added until they have gone.
+  void add_body(std::string_view body) { filling_.body = body; }
 
   // What to write next, in two parts. They stay where they are until sent(), whatever is added meanwhile.
   std::array<std::string_view, 2> next() {
@@ -56,7 +48,6 @@ class Outbox {
   struct Parcel {
     std::string text;
     std::string_view body;
-    Ref<RefCounted> owner;
 
     [[nodiscard]] std::size_t size() const { return text.size() + body.size(); }
   };

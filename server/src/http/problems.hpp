@@ -9,6 +9,7 @@
 namespace spillway::detail {
 
 Problem out_of_memory();
+Problem too_slow_for_memory();
 Problem body_too_large(std::size_t limit);
 
 // For a request that was dropped, or told to stop. These are made once, so that refusing is cheap.
@@ -16,6 +17,5 @@ const Response& reply_for(const Verdict& verdict);
 const Response& not_found_reply();
 const Response& not_ready_reply();
 const Response& handler_failed_reply();
-const Response& too_large_reply();
 
 }  // namespace spillway::detail

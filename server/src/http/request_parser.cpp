@@ -62,7 +62,8 @@ RequestParser::Event RequestParser::feed(Buffer& input) {
         return Event::done;
     }
   }
-  return problem_ ? Event::failed : Event::need_more;
+  if (problem_) return Event::failed;
+  return std::exchange(needs_memory_, false) ? Event::need_memory : Event::need_more;
 }
 
 bool RequestParser::read_request_line(std::string_view input) {
@@ -78,9 +79,7 @@ bool RequestParser::read_request_line(std::string_view input) {
 
 bool RequestParser::read_fields(Buffer& input) {
   if (!scan_fields(input.view())) return false;
-  if (!message_.head_charge.resize(scanned_ + field_count_ * sizeof(HeaderView))) {
-    return fail(out_of_memory());
-  }
+  message_.head_charge.force(scanned_ + field_count_ * sizeof(HeaderView));  // it has all been received
   message_.head = input.view().substr(0, scanned_);
   message_.headers.reserve(field_count_);
   input.consume(std::exchange(scanned_, 0));
@@ -98,7 +97,8 @@ bool RequestParser::read_fields(Buffer& input) {
 
 bool RequestParser::read_sized_body(Buffer& input) {
   if (input.size() < message_.content_length) return false;
-  if (!input.move_to(message_.body, message_.content_length)) return fail(out_of_memory());
+  needs_memory_ = !input.move_to(message_.body, message_.content_length);
+  if (needs_memory_) return false;
   stage_ = Stage::done;
   return true;
 }
@@ -127,7 +127,8 @@ bool RequestParser::read_chunk_line(Buffer& input) {
 
 bool RequestParser::read_chunk_data(Buffer& input) {
   const std::string_view data = input.view().substr(0, chunk_remaining_);
-  if (data.empty() || !parse_unit(data)) return false;
+  needs_memory_ = !message_.body.make_room(data.size(), max_body_bytes_);
+  if (data.empty() || needs_memory_ || !parse_unit(data)) return false;
   input.consume(data.size());
   chunk_remaining_ -= data.size();
   if (chunk_remaining_ > 0) return false;
@@ -214,7 +215,7 @@ void RequestParser::on_chunk_header_impl(std::uint64_t size, Text, Error&) {
 }
 
 std::size_t RequestParser::on_chunk_body_impl(std::uint64_t, Text bytes, Error&) {
-  if (!message_.body.append(bytes, max_body_bytes_)) fail(out_of_memory());
+  message_.body.append(bytes);
   return bytes.size();
 }
 

@@ -17,11 +17,12 @@ namespace spillway::detail {
 // with its trailers. So the result cannot depend on how the bytes were split, and every unit has a limit.
 class RequestParser final : boost::beast::http::basic_parser<true> {
  public:
-  enum class Event : std::uint8_t { need_more, head, done, failed };
+  enum class Event : std::uint8_t { need_more, need_memory, head, done, failed };
 
   RequestParser(Message& message, std::size_t max_header_bytes);
 
   // Consumes what it can. Says `head` once, and `done` on a later call; or `failed`, at any point.
+  // After `need_memory`, call it again when the budget may have room for the input.
   Event feed(Buffer& input);
 
   // After `head`. Bounds a chunked body; the caller checks a declared length.
@@ -89,6 +90,7 @@ class RequestParser final : boost::beast::http::basic_parser<true> {
   std::uint64_t chunk_remaining_ = 0;
   std::uint64_t chunk_framing_ = 0;
 
+  bool needs_memory_ = false;
   Fault problem_;
 };
 

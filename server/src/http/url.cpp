@@ -1,6 +1,7 @@
 #include "http/url.hpp"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 
 #include <boost/url/encode.hpp>
 #include <boost/url/grammar/alnum_chars.hpp>
@@ -37,6 +38,30 @@ std::string as_url_text(std::string_view text, const char* punctuation) {
     text.remove_prefix(escape + 1);
   }
   return std::move(encoded) + percent_encode(text, punctuation);
+}
+
+// Not Boost.URL's, which also resolves dot segments.
+std::optional<std::string> normalise_path(std::string_view path) {
+  std::string normal;
+  for (std::size_t escape = 0; (escape = path.find('%')) != std::string_view::npos;) {
+    const std::optional<std::string> byte = percent_decode(path.substr(escape, 3), Plus::is_itself);
+    if (!byte) return std::nullopt;
+    normal += percent_encode(path.substr(0, escape), path_punctuation);
+    normal +=
+        is_word(*byte, "-._~") ? *byte : fmt::format("%{:02X}", static_cast<unsigned char>(byte->front()));
+    path.remove_prefix(escape + 3);
+  }
+  return std::move(normal) + percent_encode(path, path_punctuation);
+}
+
+bool has_dot_segment(std::string_view path) {
+  while (!path.empty()) {
+    const auto [segment, rest] = split_at(path, '/');
+    const std::string_view name = split_at(segment, '\0').first;
+    if (name == "." || name == "..") return true;
+    path = rest;
+  }
+  return false;
 }
 
 // Not Boost.URL's, which in 1.81 refuses a name that begins like an address, such as 10.0.0.1.example.net.

@@ -13,9 +13,16 @@ constexpr int most_accepts_in_a_turn = 64;
 constexpr std::chrono::milliseconds retry_without_room(10);
 
 void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, const IpAddress& peer) {
-  io.loop().adopt(shared.tls ? shared.tls->secure(io.poller(), descriptor)
-                             : std::make_unique<TcpTransport>(io.poller(), descriptor),
-                  peer);
+  try {
+    std::unique_ptr<Transport> transport = shared.tls
+                                               ? shared.tls->secure(io.poller(), descriptor)
+                                               : std::make_unique<TcpTransport>(io.poller(), descriptor);
+    descriptor = -1;  // the transport closes it from now on
+    io.loop().adopt(std::move(transport), peer);
+  } catch (const std::bad_alloc&) {
+    if (descriptor >= 0) close(descriptor);
+    io.loop().forget_expected_connection();
+  }
   io.expect_request();
 }
 
@@ -26,19 +33,7 @@ Acceptor::Acceptor(Shared& shared, IoLoop& home, ListeningSocket listener)
 
 void Acceptor::accept() {
   if (!listener_.is_open() || home_.loop().is_paused()) return;
-  Result result = Result::accepted;
-  bool has_evicted = false;
-  for (int count = 0; count < most_accepts_in_a_turn && result == Result::accepted; ++count) {
-    result = accept_one(shared_.max_connections);
-    if (result == Result::no_room && !somebody_waits()) result = Result::nobody_waits;
-    if (result == Result::no_room && home_.loop().evict_one()) {
-      result = Result::accepted;
-      has_evicted = true;
-    }
-  }
-  // Those just accepted may be next to give way, as soon as they have been read.
-  if (result == Result::no_room && has_evicted) result = Result::accepted;
-  if (result == Result::no_room) make_room();
+  const Result result = accept_several();
   if (std::exchange(is_waiting_, true)) return;
 
   const auto again = [this](const ErrorCode& cancelled) {
@@ -52,6 +47,25 @@ void Acceptor::accept() {
   } else {
     listener_.async_wait(ListeningSocket::wait_read, again);
   }
+}
+
+Acceptor::Result Acceptor::accept_several() try {
+  Result result = Result::accepted;
+  bool has_evicted = false;
+  for (int count = 0; count < most_accepts_in_a_turn && result == Result::accepted; ++count) {
+    result = accept_one(shared_.max_connections);
+    if (result == Result::no_room && !somebody_waits()) result = Result::nobody_waits;
+    if (result == Result::no_room && home_.loop().evict_one()) {
+      result = Result::accepted;
+      has_evicted = true;
+    }
+  }
+  // Those just accepted may be next to give way, as soon as they have been read.
+  if (result == Result::no_room && has_evicted) result = Result::accepted;
+  if (result == Result::no_room) make_room();
+  return result;
+} catch (const std::bad_alloc&) {
+  return Result::no_room;
 }
 
 // accept4, because Asio's accept leaves the descriptor open in any program that a handler starts.

@@ -31,6 +31,7 @@ class Acceptor {
  private:
   enum class Result : std::uint8_t { accepted, nobody_waits, no_room };
 
+  Result accept_several();
   Result accept_one(std::size_t max_connections);
   void hand_over(int descriptor, const IpAddress& peer);
   void make_room();

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "loop.hpp"
 #include "net/asio.hpp"
@@ -14,6 +15,7 @@ namespace spillway::detail {
 
 // Drives a Loop with Asio. It has two threads, of which one drives and the other stands by: under caller-runs
 // the driver leaves to run its request, and so replies, deadlines and departures never wait for a handler.
+// If that request turns into a stream, another thread is started to stand by.
 class IoLoop final : Loop::Driver {
  public:
   explicit IoLoop(Site& site);
@@ -35,8 +37,13 @@ class IoLoop final : Loop::Driver {
   void request_turn() override;
   void set_alarm(Instant when) override;
   void run_on_this_thread(Ref<Exchange> exchange) override;
+  void leave_thread_to(const Exchange& exchange) override;
+  [[nodiscard]] bool can_spare_a_thread() const override;
 
+  void add_thread();
   void drive();
+  void run_context();
+  void end_pause();
   void begin_vigil();
   void keep_vigil();
 
@@ -46,12 +53,16 @@ class IoLoop final : Loop::Driver {
   Poller poller_{context_.get_executor()};
   Loop loop_;
   Vigil vigil_;
+  std::function<void()> on_thread_start_;
   std::function<void()> after_caller_ran_;
 
   std::mutex baton_;  // held by the thread that drives
   Ref<Exchange> for_the_caller_;
+  const Exchange* pausing_ = nullptr;  // the one on a caller that the loop is paused for
+  std::size_t streams_on_callers_ = 0;
+  bool is_started_ = false;
   bool is_finished_ = false;
-  std::array<std::thread, 2> threads_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace spillway::detail

@@ -4,6 +4,8 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
+
 #include "net/socket_option.hpp"
 
 // Errors are ignored here where they mean that the client has gone, which the next read or write will report.
@@ -68,21 +70,29 @@ void TcpTransport::on_ready(std::uint32_t events) {
   proceed();
 }
 
-// A few steps at most, so that no client keeps the loop to itself.
 void TcpTransport::proceed() {
   const Ref listener(*listener_);
+  try {
+    call_listener();
+  } catch (...) {
+    listener->on_exception(std::current_exception());
+  }
+}
+
+// A few steps at most, so that no client keeps the loop to itself.
+void TcpTransport::call_listener() {
   if (const Attempt count = writing_ ? try_write(*writing_) : std::nullopt) {
     writing_.reset();
-    listener->on_written(*count);
+    listener_->on_written(*count);
   }
   constexpr int most_reads = 2;  // one that fills a small buffer, and one for the rest
   for (int reads = 0; reads < most_reads && reading_ && is_worth_reading(); ++reads) {
     const Attempt count = try_read(*reading_);
     if (!count) break;
     reading_.reset();
-    listener->on_read(*count, is_broken_);
+    listener_->on_read(*count, is_broken_);
   }
-  if (!reading_ && std::exchange(owes_reset_, false)) listener->on_reset();
+  if (!reading_ && std::exchange(owes_reset_, false)) listener_->on_reset();
 }
 
 void TcpTransport::proceed_soon() {
@@ -117,6 +127,18 @@ TcpTransport::Attempt TcpTransport::attempt_from(ssize_t result) {
 }
 
 void TcpTransport::ask_for_more() { set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1); }
+
+// The user timeout covers both unanswered probes and unacknowledged data. It is the longer, so that a reader
+// who has only stalled is cut off by the stall timeout.
+void TcpTransport::keep_alive(Duration timeout) {
+  constexpr long longest = 30'000;  // near the most that the kernel takes
+  const int seconds =
+      static_cast<int>(std::min<long>(std::chrono::ceil<std::chrono::seconds>(timeout).count(), longest));
+  set_option(socket_, IPPROTO_TCP, TCP_KEEPIDLE, std::max(seconds / 2, 1));
+  set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, std::max(seconds / 10, 1));
+  set_option(socket_, IPPROTO_TCP, TCP_USER_TIMEOUT, 1250 * seconds + 500);
+  set_option(socket_, SOL_SOCKET, SO_KEEPALIVE, 1);
+}
 
 std::size_t TcpTransport::unread() { return bytes_in_queue(socket_, SIOCINQ); }
 std::size_t TcpTransport::undelivered() { return bytes_in_queue(socket_, SIOCOUTQ); }

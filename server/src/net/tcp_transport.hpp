@@ -17,9 +17,11 @@ class TcpTransport : public Transport, Poller::Watcher {
 
   [[nodiscard]] bool open(Listener& listener) override;
   void read(std::span<char> space) final;
+  void cancel_read() final { reading_.reset(); }
   void gather(std::size_t count) override;
   std::optional<std::size_t> write(Parts parts) final;
   void ask_for_more() final;
+  void keep_alive(Duration timeout) final;
   [[nodiscard]] std::size_t unread() override;
   [[nodiscard]] std::size_t undelivered() final;
   [[nodiscard]] Duration silence() final;
@@ -50,6 +52,7 @@ class TcpTransport : public Transport, Poller::Watcher {
   void prefetch() const final;
   void on_ready(std::uint32_t events) final;
   void proceed();
+  void call_listener();
   void proceed_soon();
   Attempt attempt_from(ssize_t result);
 

@@ -87,7 +87,7 @@ class TlsTransport final : public TcpTransport {
     std::size_t total = 0;
     while (total < space.size() && !has_ended() && is_worth_reading()) {
       std::size_t count = 0;
-      if (must_wait(SSL_read_ex(session_.get(), &space[total], space.size() - total, &count))) break;
+      if (must_wait(SSL_read_ex(session_for_io(), &space[total], space.size() - total, &count))) break;
       total += count;
       input_has_ended_ = count == 0;
     }
@@ -100,21 +100,28 @@ class TlsTransport final : public TcpTransport {
     if (is_broken()) return 0;
     const std::string_view bytes = parts[0].empty() ? parts[1] : parts[0];
     std::size_t count = 0;
-    if (must_wait(SSL_write_ex(session_.get(), bytes.data(), bytes.size(), &count))) return std::nullopt;
+    if (must_wait(SSL_write_ex(session_for_io(), bytes.data(), bytes.size(), &count))) return std::nullopt;
     if (count == 0) mark_broken();
     return count;
   }
 
   void say_goodbye() {
     if (std::exchange(has_said_goodbye_, true) || is_broken() || !is_open()) return;
-    if (SSL_is_init_finished(session_.get()) != 0 && SSL_shutdown(session_.get()) < 0) ERR_clear_error();
+    if (SSL_is_init_finished(session_.get()) != 0 && SSL_shutdown(session_for_io()) < 0) ERR_clear_error();
+  }
+
+  // OpenSSL blames the next call for any error in the thread's queue, and the application's checks and hooks
+  // run on this thread too.
+  SSL* session_for_io() {
+    if (ERR_peek_error() != 0) ERR_clear_error();
+    return session_.get();
   }
 
   bool must_wait(int result) {
     const int outcome = SSL_get_error(session_.get(), result);
     if (outcome == SSL_ERROR_SSL || outcome == SSL_ERROR_SYSCALL) {
       mark_broken();
-      ERR_clear_error();  // the queue belongs to the thread, and would be held against its next connection
+      ERR_clear_error();  // or the application's own next call would be blamed
     }
     return outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE;
   }
@@ -136,10 +143,16 @@ void require_tls(bool succeeded, const std::string& what) {
   throw std::runtime_error(what + ": " + why);
 }
 
+// OpenSSL would otherwise free its state at exit, before a Server at namespace scope has drained.
+SSL_CTX* new_context() {
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  return SSL_CTX_new(TLS_server_method());
+}
+
 }  // namespace
 
 TlsContext::TlsContext(const std::string& certificate_file, const std::string& key_file)
-    : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
+    : context_(new_context(), SSL_CTX_free) {
   SSL_CTX* const context = context_.get();
   require_tls(context != nullptr, "cannot set up TLS");
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);

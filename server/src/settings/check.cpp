@@ -31,8 +31,14 @@ void check_pool(std::string_view name, const PoolOptions& options) {
 }  // namespace
 
 bool is_address(std::string_view text) {
-  const std::optional<Authority> authority = parse_authority(text);
+  const std::string address = with_host(text);
+  const std::optional<Authority> authority = parse_authority(address);
   return authority && authority->port;
+}
+
+std::string with_host(std::string_view address) {
+  const std::string_view port = address.substr(address.starts_with(':') ? 1 : 0);
+  return std::ranges::all_of(port, is_digit) ? "127.0.0.1:" + std::string(port) : std::string(address);
 }
 
 void check_options(const ServerOptions& options) {

@@ -11,6 +11,7 @@
 #include "http/text.hpp"
 #include "runtime.hpp"
 #include "settings/check.hpp"
+#include "settings/environment.hpp"
 #include "settings/lookup.hpp"
 #include "settings/settings_file.hpp"
 #include "settings/table.hpp"
@@ -23,14 +24,6 @@ constexpr int wrong_setting = 2;
 [[noreturn]] void say_and_exit(std::FILE* to, const std::string& text, int status) {
   fmt::print(to, "{}", text);
   std::exit(status);  // NOLINT(concurrency-mt-unsafe): settings are read before there are threads
-}
-
-void assign_from_environment(const Setting& setting) {
-  std::string variable = "SPILLWAY_" + setting.name;
-  for (char& letter : variable) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  const char* const text = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe): as above
-  // Compose passes on a variable that is not set as an empty one.
-  if (text != nullptr && *text != '\0') detail::assign(setting, text, variable);
 }
 
 std::string read_file(const std::string& path) {
@@ -65,8 +58,11 @@ class Flags {
   }
 
   void parse(int argc, const char* const* argv) {
+    std::vector<std::string> last_first;  // as CLI11 wants them
+    for (int index = argc - 1; index > 0; --index) last_first.push_back(with_usual_spelling(argv[index]));
+    if (app_.get_name().empty() && argc > 0) app_.name(argv[0]);
     try {
-      app_.parse(argc, argv);
+      app_.parse(last_first);
     } catch (const CLI::CallForVersion& version) {
       say_and_exit(stdout, fmt::format("{}\n", version.what()), EXIT_SUCCESS);
     } catch (const CLI::CallForHelp&) {
@@ -98,6 +94,14 @@ class Flags {
   }
 
  private:
+  [[nodiscard]] std::string with_usual_spelling(std::string_view argument) const {
+    const std::string_view flag = detail::split_at(argument, '=').first;
+    const Setting* const setting =
+        flag.starts_with("--") ? detail::setting_named(settings_, flag.substr(2)) : nullptr;
+    return setting != nullptr ? "--" + setting->name + std::string(argument.substr(flag.size()))
+                              : std::string(argument);
+  }
+
   void declare(const Setting& setting) {
     const std::string flag = "--" + setting.name;
     std::string& text = given_[setting.name];
@@ -132,17 +136,18 @@ ServerOptions configure(int argc, const char* const* argv, ServerOptions default
   std::vector<Setting> declared{config, check};
   declared.insert(declared.end(), settings.begin(), settings.end());
 
-  Flags flags(std::move(declared), program,
+  Flags flags(declared, program,
               "Each setting is also a variable (SPILLWAY_QUEUE_TIMEOUT=2s) and a key in the file "
               "(queue-timeout = \"2s\").\nA flag beats the environment, which beats the file. "
               "Durations need a unit, and 0 turns a timeout off.");
   flags.parse(argc, argv);
   flags.assign(check);
-  assign_from_environment(config);
+  detail::refuse_misspelt_variables(declared);
+  detail::assign_from_environment(config);
   flags.assign(config);
   if (!file.empty()) detail::read_settings_file(read_file(file), file, settings, options);
   for (const Setting& setting : settings) {
-    assign_from_environment(setting);
+    if (!setting.refuses_empty_variable || !flags.has(setting)) detail::assign_from_environment(setting);
     flags.assign(setting);
   }
   detail::check_options(options);

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 #include <spillway/from_text.hpp>
 
 #include "http/text.hpp"
+#include "settings/lookup.hpp"
 
 namespace spillway {
 namespace {
@@ -24,13 +26,40 @@ std::string lower_case(std::string_view text) {
   return lowered;
 }
 
+// "8 MB" is 8 and "mb".
+std::pair<std::optional<double>, std::string> number_and_unit(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  return {FromText<double>::parse(text.substr(0, digits)), lower_case(detail::trim(text.substr(digits)))};
+}
+
+// A bare K, M or G is not among the units, since programs disagree on what it means.
+std::optional<double> parse_size(std::string_view text) {
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"b", 1},
+                                                                             {"kb", 1e3},
+                                                                             {"mb", 1e6},
+                                                                             {"gb", 1e9},
+                                                                             {"tb", 1e12},
+                                                                             {"kib", 0x1p10},
+                                                                             {"mib", 0x1p20},
+                                                                             {"gib", 0x1p30},
+                                                                             {"tib", 0x1p40},
+                                                                             {"ki", 0x1p10},
+                                                                             {"mi", 0x1p20},
+                                                                             {"gi", 0x1p30},
+                                                                             {"ti", 0x1p40}});
+  const auto [number, unit] = number_and_unit(text);
+  if (unit.empty()) return detail::parse_number<std::size_t>(text) ? number : std::nullopt;
+  for (const auto& [name, bytes] : units) {
+    if (number && unit == name) return std::round(*number * bytes);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Duration parse_duration(std::string_view text) {
   constexpr Duration longest = 24h * 365;
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::optional<double> number = FromText<double>::parse(text.substr(0, digits));
-  const std::string unit = lower_case(detail::trim(text.substr(digits)));
+  const auto [number, unit] = number_and_unit(text);
   if (number == 0.0 && unit.empty()) return Duration::zero();
   for (const auto& [name, length] : duration_units) {
     if (!number || unit != name) continue;
@@ -114,7 +143,7 @@ Setting setting(std::string name, std::size_t& variable, std::string help, std::
     if (!value || *value < least || *value > most) {
       throw std::invalid_argument(may_be_unbounded
                                       ? fmt::format("must be a whole number from {}, or unbounded", least)
-                                      : "must be " + detail::whole_number_between(least, most));
+                                      : "must be " + detail::number_between(least, most));
     }
     variable = *value;
   };
@@ -126,10 +155,37 @@ Setting setting(std::string name, std::size_t& variable, std::string help, std::
           .show = [&variable] { return show_count(variable); }};
 }
 
+Setting size_setting(std::string name, std::size_t& variable, std::string help, std::size_t least,
+                     std::size_t most) {
+  Setting size = setting(std::move(name), variable, std::move(help));
+  size.placeholder = "SIZE";
+  size.assign = [&variable, least, most](std::string_view text) {
+    const std::optional<double> bytes = parse_size(text);
+    if (!bytes || *bytes < static_cast<double>(least) || *bytes > static_cast<double>(most)) {
+      throw std::invalid_argument(
+          fmt::format("must be a size from {} to {} bytes, such as 4096, 64kB or 8MiB", least, most));
+    }
+    variable = static_cast<std::size_t>(*bytes);
+  };
+  return size;
+}
+
+Setting never_empty(Setting setting) {
+  setting.refuses_empty_variable = true;
+  return setting;
+}
+
 Setting detail::choice_setting(std::string name, std::span<const std::string_view> choices, std::string help,
                                std::function<void(std::size_t)> choose, std::function<std::size_t()> chosen) {
-  const auto assign = [choices, choose = std::move(choose)](std::string_view text) {
-    const auto found = std::ranges::find(choices, lower_case(text));
+  // A choice may end with the setting's name, as in Java's AbortPolicy.
+  const auto assign = [choices, suffix = folded(name), choose = std::move(choose)](std::string_view text) {
+    const std::string typed = folded(text);
+    auto found = std::ranges::find(choices, text);
+    if (found == choices.end()) {
+      found = std::ranges::find_if(choices, [&](std::string_view choice) {
+        return typed == folded(choice) || typed == folded(choice) + suffix;
+      });
+    }
     if (found == choices.end()) {
       throw std::invalid_argument(fmt::format("must be one of {}", fmt::join(choices, ", ")));
     }

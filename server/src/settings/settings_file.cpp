@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 
@@ -72,18 +73,24 @@ const toml::table& table_of_pools(const toml::node& node) {
   return *node.as_table();
 }
 
-bool has_setting(std::span<const Setting> settings, std::string_view name) {
-  return std::ranges::find(settings, name, &Setting::name) != settings.end();
+// TOML itself refuses a key that is given twice in one spelling.
+void refuse_repeats(const toml::table& table, const std::string& file) {
+  std::set<std::string> names;
+  for_each_key(table, file, [&names](const std::string& name, const toml::node&) {
+    if (!names.insert(folded(name)).second)
+      throw std::invalid_argument(name + " is given twice, in two spellings");
+  });
 }
 
 void read_pool(const toml::table& table, const std::string& file, std::span<const Setting> top_level,
                NamedPool& pool) {
   std::vector<Setting> settings = pool_settings(pool.options);
   settings.push_back({.name = "routes", .help = {}});  // to be suggested
+  refuse_repeats(table, file);
   for_each_key(table, file, [&](const std::string& name, const toml::node& value) {
-    if (name == "routes") {
+    if (folded(name) == "routes") {
       pool.routes = read_list(value, R"(routes must be a list of patterns, such as ["/cpu", "/items/{id}"])");
-    } else if (!has_setting(settings, name) && has_setting(top_level, name)) {
+    } else if (setting_named(settings, name) == nullptr && setting_named(top_level, name) != nullptr) {
       throw std::invalid_argument(name + " is not a pool's setting: it belongs at the top, before any table");
     } else {
       assign_key(settings, name, value);
@@ -105,13 +112,20 @@ std::string_view line_of(std::string_view text, std::size_t number) {
 std::string explain(const toml::parse_error& error, std::string_view text,
                     std::span<const Setting> settings) {
   const std::string_view description = error.description();
-  const auto [key, rest] = split_at(line_of(text, error.source().begin.line), '=');
-  const auto setting = std::ranges::find(settings, trim(key), &Setting::name);
+  const std::string_view line = line_of(text, error.source().begin.line);
+  if (has_no_break_space(split_at(line, '#').first)) {
+    return "this line has a no-break space (U+00A0): type a plain space in its place";
+  }
+  const auto [key, rest] = split_at(line, '=');
+  const Setting* const setting = setting_named(settings, trim(key));
   const std::string_view value = trim(rest);
   const bool is_repeated = description.find("redefine") != std::string_view::npos;
-  if (setting != settings.end() && !is_repeated && !value.starts_with('"') && !value.starts_with('\'')) {
+  if (setting != nullptr && !is_repeated && !value.starts_with('"') && !value.starts_with('\'')) {
     if (setting->placeholder == "DURATION") {
       return fmt::format(R"(a duration needs quotes, as in {} = "2s")", setting->name);
+    }
+    if (setting->placeholder == "SIZE") {
+      return fmt::format(R"(a size with a unit needs quotes, as in {} = "8MiB")", setting->name);
     }
     if (is_quoted(*setting) || value.starts_with(show_count(unbounded))) {
       return fmt::format("the value of {} needs quotes", setting->name);
@@ -155,11 +169,12 @@ void read_settings_file(std::string_view text, const std::string& file, std::spa
   }
   std::vector<Setting> keys(settings.begin(), settings.end());
   keys.push_back({.name = "pools", .help = {}});  // to be suggested
+  refuse_repeats(root, file);
   for_each_key(root, file, [&](const std::string& name, const toml::node& value) {
-    if (name == "routes" && !has_setting(settings, name)) {
+    if (name == "routes" && setting_named(settings, name) == nullptr) {
       throw std::invalid_argument("routes belongs to a pool, below its [pools.NAME]");
     }
-    if (name != "pools") {
+    if (folded(name) != "pools") {
       assign_key(keys, name, value);
       return;
     }

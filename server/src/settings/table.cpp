@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "pools.hpp"
 #include "settings/check.hpp"
 
 namespace spillway::detail {
@@ -21,7 +22,7 @@ Setting pool_setting(std::string name, PoolOptions& options, std::optional<Value
     options.*option = *scratch;
   };
   bound.show = [&options, resolved, scratch, show = bound.show] {
-    *scratch = resolve(server_pool_defaults.with(options)).*resolved;
+    *scratch = resolve(with_server_defaults(options)).*resolved;
     return show();
   };
   return bound;
@@ -37,7 +38,7 @@ Setting address_setting(std::string name, std::string& variable, std::string hel
   address.placeholder = "HOST:PORT";
   address.assign = [&variable](std::string_view text) {
     if (!text.empty() && !is_address(text)) throw std::invalid_argument(std::string(must_be_an_address));
-    variable = text;
+    variable = text.empty() ? "" : with_host(text);
   };
   return address;
 }
@@ -101,10 +102,11 @@ std::vector<Setting> server_settings(ServerOptions& options) {
         {setting("header-timeout", options.header_timeout, "For a whole request head"),
          setting("stall-timeout", options.stall_timeout, "For a body or a reply that moves less than 1 KiB"),
          setting("idle-timeout", options.idle_timeout, "Between requests on a connection"),
-         setting("max-header-bytes", options.max_header_bytes, "Of a request head", least_header_bytes,
-                 most_header_bytes),
-         setting("max-body-bytes", options.max_body_bytes, "Of a request body"),
-         setting("max-buffered-bytes", options.max_buffered_bytes, "Of all requests and replies in memory"),
+         size_setting("max-header-bytes", options.max_header_bytes, "Of a request head", least_header_bytes,
+                      most_header_bytes),
+         size_setting("max-body-bytes", options.max_body_bytes, "Of a request body"),
+         size_setting("max-buffered-bytes", options.max_buffered_bytes,
+                      "Of all requests and replies in memory"),
          setting("max-connections", options.max_connections, "0 is what the descriptor limit allows")});
   group("Telling clients apart",
         {setting("trusted-proxies", options.trusted_proxies,

@@ -2,17 +2,22 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <spillway/from_text.hpp>
 
 // JSON to and from users' types. nlohmann's own conversions would turn 1.5 into 1 and 2^32 into 0 without a
 // word, and their errors do not say which field was wrong.
 namespace spillway::detail {
+
+inline constexpr std::size_t longest_quotation = 200;  // of the client's own text, in a complaint
 
 // The way from the body to a value, such as lines[2].count. It becomes text only for a complaint.
 struct JsonPath {
@@ -26,6 +31,8 @@ struct JsonPath {
 
 // The digits of a number that is whole, however it was written; otherwise nothing.
 std::string whole_number_in(const nlohmann::json& source);
+// The double that is written with the same digits: 0.1 for a float of 0.1.
+double with_shortest_digits(float number);
 
 template <class Value>
 concept HasMembers = requires(Value& value) { spillway_members(&value, value, [](const char*, auto&) {}); };
@@ -33,7 +40,7 @@ template <class Value>
 concept IsBetween =
     requires(const Value& value) { []<auto Least, auto Most>(const Between<Least, Most>&) {}(value); };
 template <class Value>
-concept IsWholeNumber = IsBetween<Value> || (std::integral<Value> && !std::same_as<Value, bool>);
+concept IsWholeNumber = std::integral<Value> && !std::same_as<Value, bool>;
 template <class Value>
 concept HasFromText = requires { FromText<Value>::expected(); };
 template <class Value>
@@ -43,9 +50,23 @@ template <class Value>
 concept IsList = !HasFromText<Value> && !nlohmann::detail::is_basic_json<Value>::value &&
                  requires(Value& list) { list.push_back(std::declval<typename Value::value_type>()); };
 
+// Whether it is a float, or a container of them at any depth.
+template <class Value>
+consteval bool holds_floats() {
+  if constexpr (IsMap<Value>) {
+    return holds_floats<typename Value::mapped_type>();
+  } else if constexpr (std::ranges::range<Value>) {
+    using Element = std::ranges::range_value_t<Value>;
+    if constexpr (!std::same_as<Element, Value>) return holds_floats<Element>();
+  }
+  return std::same_as<Value, float>;
+}
+
 template <HasFromText Value>
 std::optional<Value> read_scalar(const nlohmann::json& source) {
-  if constexpr (IsWholeNumber<Value>) {
+  if constexpr (IsBetween<Value>) {
+    return Value::if_within(read_scalar<typename Value::Number>(source));
+  } else if constexpr (IsWholeNumber<Value>) {
     return FromText<Value>::parse(whole_number_in(source));
   } else if constexpr (std::same_as<Value, bool>) {
     return source.is_boolean() ? std::optional(source.get<bool>()) : std::nullopt;
@@ -132,14 +153,19 @@ AnyJson write_json(const Value& value) {
     return value ? write_json<AnyJson>(*value) : AnyJson();
   } else if constexpr (IsNamedEnum<Value>) {
     return name_of(value);
-  } else if constexpr (IsList<Value>) {
-    AnyJson list = AnyJson::array();
-    for (const typename Value::value_type& element : value) list.push_back(write_json<AnyJson>(element));
-    return list;
+  } else if constexpr (std::same_as<Value, float>) {
+    return with_shortest_digits(value);
   } else if constexpr (IsMap<Value>) {
-    AnyJson object = AnyJson::object();
-    for (const auto& [key, element] : value) object[key] = write_json<AnyJson>(element);
-    return object;
+    // All at once: an ordered object would look for each key among all those before it.
+    std::vector<std::pair<std::string, AnyJson>> members;
+    members.reserve(value.size());
+    for (const auto& [key, element] : value) members.emplace_back(key, write_json<AnyJson>(element));
+    return typename AnyJson::object_t(std::move_iterator(members.begin()), std::move_iterator(members.end()));
+  } else if constexpr (IsList<Value> || holds_floats<Value>()) {
+    AnyJson list = AnyJson::array();
+    for (const std::ranges::range_value_t<Value>& element : value)
+      list.push_back(write_json<AnyJson>(element));
+    return list;
   } else {
     return value;
   }
