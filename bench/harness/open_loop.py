@@ -34,7 +34,7 @@ class Arrival:
 
 
 def poisson(path: str, rate: float, start: float, end: float, *clients: Client) -> Iterator[Arrival]:
-    """One phase of a run, divided among the clients. The arguments are the seed, so every server meets the same."""
+    """One phase of a run, divided among the clients. The arguments are its seed."""
     dice = random.Random(f"{path} {rate} {start}")
     due = start
     while (due := due + dice.expovariate(rate)) < end:

@@ -39,7 +39,10 @@ std::vector<Candidate> rank_candidates(const Timeouts& timeouts) {
   std::erase_if(candidates, [=](const Candidate& each) {
     return each.connection->wait == Wait::head && 2 * each.held < most_held;
   });
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::held);
+  std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
+    return left.held != right.held ? left.held > right.held
+                                   : left.connection->since < right.connection->since;
+  });
   const std::size_t most = candidates.empty() ? 0 : candidates.front().held;
   std::erase_if(candidates, [=](const Candidate& each) { return 2 * each.held < most; });
   return candidates;

@@ -53,47 +53,51 @@ std::size_t Reclaimer::sample_holders(const Timeouts& timeouts, Instant now) {
     if (connection.bytes_held() == 0) return;
     const Sample latest{now, connection.bytes_moved()};
     holders_.insert(before.extract(&connection));
-    Holder& holder = holders_.try_emplace(&connection, Ref(connection), latest, latest, latest).first->second;
-    holder.latest = latest;
-    if (now - holder.newer.at >= time_to_judge) holder.older = std::exchange(holder.newer, latest);
+    holders_.try_emplace(&connection, connection, latest).first->second.add(latest);
   };
   for (const Wait wait : waits_for_client) timeouts.for_each(wait, sample);
   return looked_at;
 }
 
-// Zero if it is not slow, or has not been watched for long enough to tell.
-double Reclaimer::seconds_left_if_slow(const Holder& holder) {
-  const Duration watched = holder.latest.at - holder.older.at;
-  const std::int64_t moved = holder.latest.moved - holder.older.moved;
-  if (watched < time_to_judge) return 0;
-  if (moved < least_movement) return std::numeric_limits<double>::infinity();
-  const double pace = static_cast<double>(moved) / in_seconds(watched);
-  const double seconds_left = static_cast<double>(holder.connection->bytes_left()) / pace;
+void Reclaimer::Holder::add(const Sample& sample) {
+  latest = sample;
+  if (sample.moved - last_move.moved >= least_movement) last_move = sample;
+  if (sample.at - newer.at >= time_to_judge) older = std::exchange(newer, sample);
+}
+
+double Reclaimer::Holder::seconds_left_if_slow() const {
+  if (latest.at - last_move.at >= time_to_judge) return std::numeric_limits<double>::infinity();
+  if (latest.at - older.at < time_to_judge) return 0;
+  const double pace = static_cast<double>(std::max(latest.moved - older.moved, least_movement)) /
+                      in_seconds(latest.at - older.at);
+  const double seconds_left = static_cast<double>(connection->bytes_left()) / pace;
   return pace < prompt_bytes_a_second && seconds_left > soon_seconds ? seconds_left : 0;
 }
 
 // Those with furthest to go are first, so that among equally slow clients some still finish. But those that
-// hold far less than the rest are last, since they would free little.
+// hold far less than the rest would free little. They are last, even behind one that has only just paused.
 void Reclaimer::cut_off_slow_holders() {
-  struct Slow {
+  struct Suspect {
     Connection* connection;
     std::size_t held;
     double seconds_left;
   };
-  std::vector<Slow> slow;
+  std::vector<Suspect> suspects;
   std::size_t total = 0;
   for (const auto& [key, holder] : holders_) {
-    const double seconds_left = seconds_left_if_slow(holder);
-    if (seconds_left == 0) continue;
-    total += slow.emplace_back(holder.connection.get(), holder.connection->bytes_held(), seconds_left).held;
+    const Suspect suspect{holder.connection.get(), holder.connection->bytes_held(),
+                          holder.seconds_left_if_slow()};
+    if (suspect.seconds_left == 0 && holder.last_move.at == holder.latest.at) continue;
+    suspects.push_back(suspect);
+    total += suspect.held;
   }
-  std::ranges::sort(slow, std::greater(), [&](const Slow& each) {
-    return std::tuple(2 * each.held * slow.size() >= total, each.seconds_left, each.held);
+  std::ranges::sort(suspects, std::greater(), [&](const Suspect& each) {
+    return std::tuple(2 * each.held * suspects.size() >= total, each.seconds_left, each.held);
   });
   // One reply may be larger than the whole budget, and does no harm while nobody waits.
-  if (!slow.empty() && budget_.waiting().wanted == 0) slow.pop_back();
-  for (const Slow& each : slow) {
-    if (!budget_.is_short()) return;
+  if (!suspects.empty() && budget_.waiting().wanted == 0) suspects.pop_back();
+  for (const Suspect& each : suspects) {
+    if (!budget_.is_short() || each.seconds_left == 0) return;
     each.connection->guard(&Connection::give_up_memory);
     holders_.erase(each.connection);
   }
@@ -124,7 +128,7 @@ std::vector<Ref<Connection>> Reclaimer::count_waiters(const Timeouts& timeouts) 
   });
   budget_.change_waiting(waiting_, sum);
   waiting_ = sum;
-  std::ranges::stable_sort(waiters, {}, [](const Ref<Connection>& waiter) { return waiter->bytes_left(); });
+  std::ranges::sort(waiters, {}, [](const Ref<Connection>& waiter) { return waiter->bytes_left(); });
   return waiters;
 }
 

@@ -35,15 +35,21 @@ class Reclaimer {
     Instant at;
     std::int64_t moved = 0;
   };
-  // A connection that holds memory while it waits for its client. Its pace is measured from `older` on.
+  // A connection that holds memory while it waits for its client.
   struct Holder {
+    Holder(Connection& holder, const Sample& first)
+        : connection(holder), older(first), newer(first), last_move(first), latest(first) {}
+
+    void add(const Sample& sample);
+    // Zero if it is not slow, or has not been watched for long enough to tell.
+    [[nodiscard]] double seconds_left_if_slow() const;
+
     Ref<Connection> connection;
-    Sample older;
+    Sample older;  // its pace is measured from here
     Sample newer;
+    Sample last_move;
     Sample latest;
   };
-
-  [[nodiscard]] static double seconds_left_if_slow(const Holder& holder);
 
   std::size_t sample_holders(const Timeouts& timeouts, Instant now);
   void cut_off_slow_holders();

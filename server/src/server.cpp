@@ -1,17 +1,16 @@
 #include <spillway/server.hpp>
 
 #include <stdexcept>
-#include <tuple>
 
 #include "http/text.hpp"
 #include "runtime.hpp"
 
 namespace spillway {
 
-Server::Server(ServerOptions options) : runtime_(std::make_unique<detail::Runtime>(std::move(options))) {}
+Server::Server(ServerOptions options) : runtime_(new detail::Runtime(std::move(options))) {}
 
 Server::~Server() {
-  if (!runtime_->prepare_for_destruction()) std::ignore = runtime_.release();
+  if (runtime_->prepare_for_destruction()) delete runtime_;
 }
 
 void Server::route(Method method, std::string pattern, Handler handler, RouteOptions options) {

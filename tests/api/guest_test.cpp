@@ -12,10 +12,12 @@
 namespace spillway::test {
 namespace {
 
+// It replaces operator new, and may end without joining its threads.
 Serving host(const std::string& plot, const std::vector<std::string>& flags = {}) {
   return {{HOST_PROGRAM, plot},
           flags,
-          {.environment = {"MALLOC_PERTURB_=165", "ASAN_OPTIONS=alloc_dealloc_mismatch=0"}}};
+          {.environment = {"MALLOC_PERTURB_=165", "ASAN_OPTIONS=alloc_dealloc_mismatch=0",
+                           "TSAN_OPTIONS=report_thread_leaks=0"}}};
 }
 
 TEST(Guest, AServerThatOutlivesMainStillDrains) {

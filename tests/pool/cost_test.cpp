@@ -105,7 +105,8 @@ TEST(Cost, AnIdlePoolUsesNoCpu) {
 
 [[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
   ++spillway::test::allocations;
-  if (void* const memory = std::aligned_alloc(static_cast<std::size_t>(alignment), size)) return memory;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, static_cast<std::size_t>(alignment), size) == 0) return memory;
   throw std::bad_alloc();
 }
 [[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {

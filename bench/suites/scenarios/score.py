@@ -1,4 +1,4 @@
-"""How near a run came to what a pool could do that knows its load, though not how long each task will take."""
+"""How near a run came to what a pool could do that knows its load, though not how long each task takes."""
 
 import math
 import statistics
@@ -44,13 +44,13 @@ def _task_s(outcome: Outcome) -> float:
 
 
 def _noticed_at(outcomes: Sequence[Outcome]) -> float:
-    """A server learns of clients that give up silently only once it has itself lost a few of their requests."""
+    """A server learns of clients that give up silently only once it has lost a few of their requests."""
     errors = sorted(each.ended for each in outcomes if each.status >= HTTPStatus.INTERNAL_SERVER_ERROR)
     return errors[2] if errors[2:] else math.inf
 
 
 def _of_heavy(scenario: Scenario, stream: Stream, outcomes: Sequence[Outcome]) -> float:
-    """A stream is due its part of what the light ones leave. Tasks that outlast its patience use that up too."""
+    """A stream is due its part of what the light ones leave. Tasks that outlast its patience use it too."""
     times = [_task_s(each) for each in outcomes]
     patience_s = stream.client.patience_s
     stopped_after = math.inf if stream.stubborn else patience_s if stream.client.closes else _DEADLINE_S

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -114,7 +113,8 @@ class Server {
 
   void add_exception_map(std::function<std::optional<Response>(const std::exception_ptr&)> map);
 
-  std::unique_ptr<detail::Runtime> runtime_;
+  // Owned. If a handler ends the process, it is left in place for the threads that still use it.
+  detail::Runtime* runtime_;
 };
 
 }  // namespace spillway
