@@ -29,6 +29,7 @@ int main(int argc, char** argv) try {
   server.post("/notes", [&](const spillway::Request& request) {
     const auto note = spillway::read_json<Note>(request);
     const auto db = connections.acquire(request.stop_token());
+    if (!request.point_of_no_return()) throw spillway::Stopped();
     const auto id = db->run("INSERT INTO notes (text) VALUES (?) RETURNING id", note.text);
     return spillway::json(note, 201).set_header("Location", "/notes/" + id.value());
   });

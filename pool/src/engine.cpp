@@ -139,12 +139,17 @@ bool Engine::interrupt(Task& task, Cause cause) {
   }
   wake(searcher);
   notice.deliver(setup_);
-  return static_cast<bool>(notice);
+  return notice && notice.kind != Notice::Kind::stop_withheld;
 }
 
 bool Engine::make_open_ended(Task& task) {
   const Lock lock(mutex_);
   return ledger_.make_open_ended(task);
+}
+
+bool Engine::make_unstoppable(Task& task) {
+  const Lock lock(mutex_);
+  return Ledger::make_unstoppable(task);
 }
 
 std::size_t Engine::prestart(std::size_t most) {

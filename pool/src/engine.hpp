@@ -52,6 +52,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   bool interrupt(Task& task, Cause cause);
   bool make_open_ended(Task& task);
+  bool make_unstoppable(Task& task);
   std::size_t prestart(std::size_t most);
   void reconfigure(const PoolOptions& changes);
 

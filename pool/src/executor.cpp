@@ -37,6 +37,7 @@ Admission Executor::offer(TaskRef task) {
 bool Executor::cancel(Task& task) { return engine_->interrupt(task, Cause::cancelled); }
 bool Executor::abandon(Task& task) { return engine_->interrupt(task, Cause::abandoned); }
 bool Executor::make_open_ended(Task& task) { return engine_->make_open_ended(task); }
+bool Executor::make_unstoppable(Task& task) { return engine_->make_unstoppable(task); }
 
 bool Executor::prestart_one() { return engine_->prestart(1) == 1; }
 std::size_t Executor::prestart_all() { return engine_->prestart(unbounded); }

@@ -189,6 +189,10 @@ Notice Ledger::close(Task& task, const Verdict& verdict, Instant now) {
 
 Notice Ledger::interrupt(Task& task, Cause cause, Instant now) {
   if (task.place_ == Place::nowhere || task.stop_cause_ != Cause::none) return {};
+  if (task.stopping_ != Task::Stopping::allowed) {
+    if (std::exchange(task.stopping_, Task::Stopping::withheld) == Task::Stopping::withheld) return {};
+    return {.kind = Notice::Kind::stop_withheld, .verdict = {.cause = cause}, .task = TaskRef(task)};
+  }
   if (ending_of(cause, task.open_ended_) == Scheduler::Ending::lost) {
     scheduler_.note_loss(task, cause == Cause::timed_out ? Loss::expired : Loss::abandoned, now);
   }
@@ -211,7 +215,14 @@ std::vector<Notice> Ledger::interrupt_all(Cause cause, Instant now) {
 bool Ledger::make_open_ended(Task& task) {
   if (task.stop_cause_ != Cause::none) return false;
   task.open_ended_ = true;
+  task.stopping_ = Task::Stopping::allowed;
   if (std::exchange(task.stuck_, false)) --stats_.stuck;
+  return true;
+}
+
+bool Ledger::make_unstoppable(Task& task) {
+  if (task.stop_cause_ != Cause::none) return false;
+  task.stopping_ = std::max(task.stopping_, Task::Stopping::forbidden);
   return true;
 }
 
@@ -247,6 +258,7 @@ Notice Ledger::take_due(Instant now) {
 
 Instant Ledger::expires_at(const Task& task) const {
   if (task.stop_cause_ != Cause::none || task.open_ended_) return never;
+  if (task.stopping_ == Task::Stopping::withheld) return never;
   if (task.place_ != Place::queue) return task.deadline_;
   return std::min(task.deadline_, expiry(task.submitted_at(), settings().queue_timeout));
 }

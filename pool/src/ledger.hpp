@@ -93,8 +93,9 @@ class Ledger {
   [[nodiscard]] Notice interrupt(Task& task, Cause cause, Instant now);
   [[nodiscard]] std::vector<Notice> interrupt_all(Cause cause, Instant now);
 
-  // For a running task. False if it has been told to stop.
+  // For a running task. Each is false if it has been told to stop.
   bool make_open_ended(Task& task);
+  static bool make_unstoppable(Task& task);
   [[nodiscard]] std::vector<TaskRef> running() const;
 
   // Nothing expires, becomes stuck or ceases to be held back before this.

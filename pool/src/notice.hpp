@@ -10,7 +10,7 @@ namespace spillway::detail {
 
 // Something that was decided about a task under the pool's lock, and is told to it outside.
 struct Notice {
-  enum class Kind : std::uint8_t { none, settle, stop, stuck };
+  enum class Kind : std::uint8_t { none, settle, stop, stop_withheld, stuck };
 
   Kind kind = Kind::none;
   Verdict verdict{};
@@ -29,6 +29,9 @@ struct Notice {
       case Kind::stop:
         task->on_stop(verdict.cause);
         task->meet_at_stop();
+        break;
+      case Kind::stop_withheld:
+        task->on_stop_withheld(verdict.cause);
         break;
       case Kind::stuck:
         call_hook(setup, "on_stuck", setup.hooks.on_stuck, task->label(), running_for);

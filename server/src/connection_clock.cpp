@@ -42,6 +42,8 @@ Wait Connection::current_wait() const {
       if (bytes_wanted_ > 0) return Wait::memory;
       if (!parser_->has_head()) return Wait::head;
       return awaits_bulk() ? Wait::bulk : Wait::body;
+    case Phase::working:
+      return exchange_->is_overdue ? Wait::outcome : Wait::handler;
     case Phase::streaming:
       return stream_needs_probe() ? Wait::probe : Wait::handler;
     case Phase::lingering:
@@ -80,6 +82,9 @@ void Connection::on_timeout() {
     case Wait::next_request:
       retire();
       return;
+    case Wait::outcome:
+      reply(outcome_unknown_reply(), Charge(loop_.site().budget));
+      break;
     case Wait::head:
       refuse(problem({408, "header_timeout", "the request head took too long to arrive"}));
       break;

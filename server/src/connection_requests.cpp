@@ -107,6 +107,8 @@ void Connection::on_resume() {
 void Connection::hear(const News& news) {
   if (news.kind == News::Kind::stream_began) {
     begin_stream();
+  } else if (news.kind == News::Kind::overdue) {
+    exchange_->is_overdue = true;
   } else if (news.kind == News::Kind::stream_has_bytes) {
     stream_.has_bytes = true;
   } else if (phase_ == Phase::streaming) {

@@ -15,6 +15,7 @@ void Connection::begin_stream() {
              .is_event_stream = response.content_type().starts_with("text/event-stream")};
   const Duration stall_timeout = loop_.site().options.stall_timeout;
   if (stall_timeout > Duration::zero()) transport_->keep_alive(stall_timeout);
+  lose(client_);  // a departure does not stop a handler that is past its point of no return
   if (loop_.is_draining()) on_drain();
 }
 

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 constexpr int second_request = 2;
 constexpr int third_request = 3;
 constexpr Duration time_to_obey = 1s;  // for a handler that has been told to stop
+constexpr Duration time_to_reply = 200ms;
 constexpr Duration time_between_looks = 2ms;
 
 }  // namespace
@@ -43,7 +44,8 @@ void drain(Site& site, Port& port, Pools& pools, StopRequests& stop_requests) {
                  "the drain is cut short: refusing what waits, and telling what runs to stop");
   pools.shutdown_now();
   port.expire_drain();
-  wait_until_done(Clock::now() + time_to_obey, third_request);
+  wait_until_done(std::max(Clock::now() + time_to_obey, site.outcomes_due.load() + time_to_reply),
+                  third_request);
   port.close();
 }
 

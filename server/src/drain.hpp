@@ -10,7 +10,8 @@
 namespace spillway::detail {
 
 // Serves on for drain_delay, and gives what was accepted drain_timeout to finish. What is left then is told
-// to stop, and has a moment more. A second request to stop skips to that moment, and a third ends it.
+// to stop, and has a moment more, or the grace of a point of no return. A second request to stop skips to
+// that moment, and a third ends it.
 void drain(Site& site, Port& port, Pools& pools, StopRequests& stop_requests);
 
 // For a handler that ends the process, and so cannot wait for a drain. The others are told to stop, and have

@@ -28,6 +28,13 @@ void Exchange::start_clock(Instant now) {
   }
 }
 
+bool Exchange::pass_point_of_no_return() {
+  if (started_at() == Instant{} || channel) {
+    throw std::logic_error("point_of_no_return is for a handler, not for a check or a stream");
+  }
+  return is_past_no_return_ = route->pool->make_unstoppable(*this);
+}
+
 void Exchange::run() {
   if (route->history->has_used_much_memory && route->pool != nullptr) wait_out_overdraft();
   call_handler();
@@ -74,6 +81,7 @@ void Exchange::call_handler() {
     response = loop_.site().reply_to(std::current_exception());
     error_needs_no_report_ = response.has_value();
     if (!response) response = handler_failed_reply();
+    if (is_past_no_return_ && response->status() == 504) response = outcome_unknown_reply();
     if (response->status() >= 500) throw;
   }
 }
@@ -114,6 +122,11 @@ void Exchange::settle(const Verdict& verdict) noexcept { loop_.tell(*this, {.ver
 
 void Exchange::on_stop(Cause cause) noexcept {
   loop_.tell(*this, {.verdict = {.outcome = Outcome::cancelled, .cause = cause, .started = true}});
+}
+
+void Exchange::on_stop_withheld(Cause /*cause*/) noexcept {
+  loop_.site().outcomes_due = Clock::now() + outcome_grace;
+  loop_.tell(*this, {.kind = News::Kind::overdue});
 }
 
 }  // namespace spillway::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -21,7 +22,7 @@ class Site;
 
 // What a pool's thread has to tell the connection about its exchange.
 struct News {
-  enum class Kind : std::uint8_t { ended, stream_began, stream_has_bytes };
+  enum class Kind : std::uint8_t { ended, overdue, stream_began, stream_has_bytes };
 
   Kind kind = Kind::ended;
   // Of `ended`, which comes twice if the handler was told to stop: at once, and at its end.
@@ -42,7 +43,8 @@ struct ReplyRecord {
 // One request and its reply, as a task for a pool.
 //
 // The loop's thread fills it in. While a pool has it, the worker owns the body, `response` and
-// `reply_charge`, the loop's thread owns `connection` and `record`, and nobody changes the rest.
+// `reply_charge`, the loop's thread owns `connection`, `record` and `is_overdue`, and nobody changes the
+// rest.
 class Exchange final : public Task {
  public:
   Exchange(Loop& loop, Connection& asker, const IpAddress& address);
@@ -53,10 +55,12 @@ class Exchange final : public Task {
   void run() override;
   void settle(const Verdict& verdict) noexcept override;
   void on_stop(Cause cause) noexcept override;
+  void on_stop_withheld(Cause cause) noexcept override;
   bool keep_error(const std::exception_ptr& /*error*/) noexcept override { return error_needs_no_report_; }
   [[nodiscard]] std::string_view label() const noexcept override { return route->label; }
 
   [[nodiscard]] const Site& site() const;
+  [[nodiscard]] bool pass_point_of_no_return();
 
   // For a route with no pool.
   void run_here() noexcept;
@@ -75,6 +79,7 @@ class Exchange final : public Task {
   Charge reply_charge;
   std::unique_ptr<StreamChannel> channel;
   ReplyRecord record;
+  bool is_overdue = false;  // it would have been stopped, but is past its point of no return
 
  private:
   void wait_out_overdraft();
@@ -85,6 +90,7 @@ class Exchange final : public Task {
 
   Loop& loop_;
   bool error_needs_no_report_ = false;
+  std::atomic<bool> is_past_no_return_ = false;
 };
 
 }  // namespace spillway::detail

@@ -82,7 +82,10 @@ void Loop::deliver_letters() {
   Ref<Connection> hearer;
   for (Letter& letter : letters_in_hand_) {
     const Ref exchange = std::move(letter.exchange);
-    if (letter.news.kind == News::Kind::stream_began) driver_.leave_thread_to(*exchange);
+    if (letter.news.kind == News::Kind::stream_began) {
+      driver_.leave_thread_to(*exchange);
+      if (exchange->connection == nullptr) exchange->route->pool->cancel(*exchange);
+    }
     if (exchange->connection == nullptr) continue;
     if (hearer && hearer.get() != exchange->connection) hearer->guard(&Connection::advance);
     hearer = Ref(*exchange->connection);

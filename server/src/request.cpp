@@ -76,6 +76,7 @@ void Request::set_client(std::string_view name) const {
 }
 
 std::stop_token Request::stop_token() const { return exchange_.stop_token(); }
+bool Request::point_of_no_return() const { return exchange_.pass_point_of_no_return(); }
 Instant Request::deadline() const { return exchange_.deadline(); }
 Instant Request::queued_at() const { return exchange_.submitted_at(); }
 Instant Request::started_at() const { return exchange_.started_at(); }

@@ -57,6 +57,8 @@ class Site {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   std::atomic<bool> ready = true;
   std::atomic<bool> draining = false;  // each connection ends with the requests that it has begun to send
   std::atomic<bool> crowded = false;   // a client waits for a place, so the next reply should give one up
+  // By when each overdue request that is past its point of no return has had its reply.
+  std::atomic<Instant> outcomes_due{};
 
   alignas(64) std::atomic<std::size_t> connections = 0;
   MemoryBudget budget;

@@ -1,5 +1,7 @@
 #include "timeouts.hpp"
 
+#include <spillway/request.hpp>
+
 namespace spillway::detail {
 namespace {
 
@@ -14,6 +16,7 @@ constexpr Duration idle_while_draining = 50ms;
 
 Timeouts::Timeouts(const ServerOptions& options) {
   const auto [shorter, longer] = std::minmax(options.header_timeout, options.idle_timeout);
+  allowance(Wait::outcome) = outcome_grace;
   allowance(Wait::first_request) = shorter > 0s ? shorter : longer;
   allowance(Wait::next_request) = options.idle_timeout;
   allowance(Wait::last_call) = 250ms;

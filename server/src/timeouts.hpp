@@ -14,6 +14,7 @@ namespace spillway::detail {
 // What a connection is waiting for. Each has a fixed time allowed, and a connection has one at a time.
 enum class Wait : std::uint8_t {
   handler,  // no limit here: the pool keeps the deadline
+  outcome,  // a handler that is overdue, but past its point of no return
   first_request,
   next_request,
   last_call,  // to read what came just as an idle connection was to be closed

@@ -1,7 +1,7 @@
 # These embed a Server in the test's process, as a user's program does.
 spillway_add_tests(api_tests
   SOURCES clients_test.cpp cors_test.cpp docs_test.cpp examples_test.cpp guest_test.cpp hooks_test.cpp json_test.cpp
-          lifecycle_test.cpp log_test.cpp metrics_test.cpp reply_test.cpp request_test.cpp routes_test.cpp stream_test.cpp
+          lifecycle_test.cpp log_test.cpp metrics_test.cpp no_return_test.cpp reply_test.cpp request_test.cpp routes_test.cpp stream_test.cpp
   LIBRARIES test_support)
 # Optimising the tests' own code would take longer than running them does.
 target_compile_options(api_tests PRIVATE -O0)

@@ -57,6 +57,7 @@ class DownstreamTimeout : public std::runtime_error {
 // A wait was ended by its stop token.
 class Stopped : public std::runtime_error {
  public:
+  Stopped() : std::runtime_error("it was told to stop") {}
   using std::runtime_error::runtime_error;
 };
 

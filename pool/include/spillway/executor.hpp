@@ -111,6 +111,9 @@ class Executor {
   // From a running task that means to go on for long: it can no longer expire or count as stuck. False if it
   // has already been told to stop.
   bool make_open_ended(Task& task);
+  // For a running task that is about to do what cannot be undone: no deadline, cancellation or shutdown sets
+  // its stop token any more, unless it is then made open-ended. False if it has already been told to stop.
+  bool make_unstoppable(Task& task);
 
   // Starts one idle worker if there are fewer than core, or all that are missing. Says what it started.
   bool prestart_one();

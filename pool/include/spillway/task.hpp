@@ -37,6 +37,9 @@ class Task : public RefCounted, private detail::Ticket {
   // follow it, and must not block.
   virtual void on_stop(Cause /*cause*/) noexcept {}
 
+  // In place of on_stop(), once, for a task that has been made unstoppable. The same rules apply to it.
+  virtual void on_stop_withheld(Cause /*cause*/) noexcept {}
+
   // Offers the task what run() threw. If it answers false, the pool reports the error.
   virtual bool keep_error(const std::exception_ptr& /*error*/) noexcept { return false; }
 
@@ -75,6 +78,7 @@ class Task : public RefCounted, private detail::Ticket {
   friend struct detail::Notice;
 
   enum class Place : std::uint8_t { nowhere, queue, promised, worker, caller };
+  enum class Stopping : std::uint8_t { allowed, forbidden, withheld };
   static constexpr std::uint32_t not_in_heap = UINT32_MAX;
 
   void meet_at_stop() noexcept;
@@ -82,6 +86,7 @@ class Task : public RefCounted, private detail::Ticket {
   // The pool's lock guards these.
   Place place_ = Place::nowhere;
   Cause stop_cause_ = Cause::none;
+  Stopping stopping_ = Stopping::allowed;
   bool overrides_deadline_ = false;
   bool may_run_on_caller_ = true;
   bool open_ended_ = false;

@@ -22,6 +22,8 @@ namespace detail {
 class Exchange;
 }
 
+inline constexpr std::chrono::seconds outcome_grace{4};
+
 struct HeaderView {
   std::string_view name;
   std::string_view value;
@@ -109,6 +111,12 @@ class Request {
 
   // Set at the deadline, when the client leaves, and when a drain runs out. The reply is then dropped.
   [[nodiscard]] std::stop_token stop_token() const;
+  // Call it just before doing what cannot be undone, such as a commit. If it is false, the request has been
+  // told to stop, and its client has a 504: do not go on. If it is true, the stop token is never set. After a
+  // deadline, a departure or a drain, the reply then waits outcome_grace more for the handler, and failing
+  // that is 502 outcome_unknown. Any thread may call it while the handler runs; at other times it throws
+  // std::logic_error.
+  [[nodiscard]] bool point_of_no_return() const;
   // `never` if there is none.
   [[nodiscard]] Instant deadline() const;
   [[nodiscard]] Instant queued_at() const;

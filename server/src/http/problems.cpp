@@ -65,4 +65,10 @@ const Response& handler_failed_reply() {
   return reply;
 }
 
+const Response& outcome_unknown_reply() {
+  static const Response& reply = lasting(
+      {502, "outcome_unknown", "the handler did not finish in time, and its work may have been applied"});
+  return reply;
+}
+
 }  // namespace spillway::detail

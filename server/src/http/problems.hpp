@@ -17,5 +17,6 @@ const Response& reply_for(const Verdict& verdict);
 const Response& not_found_reply();
 const Response& not_ready_reply();
 const Response& handler_failed_reply();
+const Response& outcome_unknown_reply();
 
 }  // namespace spillway::detail
