@@ -1,6 +1,7 @@
 """PostgreSQL and HAProxy, each on loopback for the length of a `with`."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -38,23 +39,57 @@ def reserved_port() -> Iterator[int]:
         yield holder.getsockname()[1]
 
 
+class Postgres:
+    """A cluster with PostgreSQL's default settings. `place` may pin its command."""
+
+    def __init__(self, folder: Path, port: int, place: Callable[[list[str]], list[str]] = list) -> None:
+        self.folder, self.port = folder, port
+        self._command = place([str(ROOT / "scripts" / "postgres"), str(folder), str(port)])
+
+    def start(self) -> None:
+        """An empty folder gets a new cluster."""
+        log = self.folder / "log"
+        with log.open("w") as output:
+            self._server = subprocess.Popen(self._command, stdout=output, stderr=output)
+        wait_until(lambda: self._server.poll() or "ready to accept" in log.read_text(), "PostgreSQL")
+        if self._server.poll():
+            raise BenchError(f"PostgreSQL did not start:\n{log.read_text()}")
+        self.url = next(line for line in log.read_text().splitlines() if line.startswith("postgresql://"))
+
+    def stop(self, how: signal.Signals = signal.SIGQUIT) -> None:
+        """SIGINT is a fast shutdown, and SIGQUIT is like a crash."""
+        self._server.send_signal(how)
+        self._server.wait()
+
+
+@contextmanager
+def cluster(
+    place: Callable[[list[str]], list[str]] = list, standby_of: Postgres | None = None
+) -> Iterator[Postgres]:
+    with tempfile.TemporaryDirectory() as folder, reserved_port() as port:
+        if standby_of:
+            _copy_for_standby(standby_of, Path(folder, "cluster"))
+        server = Postgres(Path(folder), port, place)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+def _copy_for_standby(primary: Postgres, copy: Path) -> None:
+    flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", f"--pgdata={copy / 'data'}"]
+    subprocess.run(["pg_basebackup", *flags, f"--dbname={primary.url}"], check=True)
+    shutil.copy(primary.folder / "cluster" / "password", copy)
+    subprocess.run(["chown", "--recursive", f"--reference={primary.folder / 'cluster'}", copy], check=True)
+    copy.parent.chmod(primary.folder.stat().st_mode)
+
+
 @contextmanager
 def postgres(place: Callable[[list[str]], list[str]] = list) -> Iterator[str]:
-    """A new cluster with PostgreSQL's default settings. `place` may pin its command. Yields its URL."""
-    with tempfile.TemporaryDirectory() as folder, reserved_port() as port:
-        log = Path(folder, "log")
-        command = place([str(ROOT / "scripts" / "postgres"), folder, str(port)])
-        with (
-            log.open("w") as output,
-            subprocess.Popen(command, stdout=output, stderr=output) as server,
-        ):
-            try:
-                wait_until(lambda: server.poll() or "ready to accept" in log.read_text(), "PostgreSQL")
-                if server.poll():
-                    raise BenchError(f"PostgreSQL did not start:\n{log.read_text()}")
-                yield next(line for line in log.read_text().splitlines() if line.startswith("postgresql://"))
-            finally:
-                server.send_signal(signal.SIGQUIT)
+    """Yields the URL of a new cluster."""
+    with cluster(place) as server:
+        yield server.url
 
 
 def psql(url: str, *statements: str) -> str:

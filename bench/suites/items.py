@@ -1,4 +1,4 @@
-"""Measures reading and listing /items on both databases, against /hello and pgbench."""
+"""Measures reading, listing and writing /items on both databases, against /hello and pgbench."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import command, machine, process, services, wrk
+from harness.client import Request
 from harness.process import Process
 from harness.project import ROOT, BenchError, progress
 from harness.report import Goal, Report
@@ -28,7 +29,10 @@ ITEM = 500
 COMPARISONS = (
     ("SQLite, one item", "/hello", 0.5),
     ("PostgreSQL, one item", "pgbench", 0.5),
-    ("PostgreSQL, one item, unpinned", "pgbench, unpinned", None),
+    ("PostgreSQL, one item, unpinned", "pgbench, unpinned", 0.5),
+    ("/hello, unpinned", "pgbench, unpinned", None),
+    ("SQLite, writes", "SQLite, writes by one client", 3),
+    ("PostgreSQL, writes", "PostgreSQL, writes by one client", None),
     ("SQLite, page of a million", "SQLite, page of a thousand", 0.85),
     ("PostgreSQL, page of a million", "PostgreSQL, page of a thousand", 0.85),
 )
@@ -41,8 +45,8 @@ def fill(items: int) -> str:
                INSERT INTO items (name, stock) SELECT 'item ' || n, 100 FROM numbers"""
 
 
-def rate(server: Process, path: str, seconds: int) -> float:
-    run = wrk.run(server, path, CLIENTS, seconds)
+def rate(server: Process, path: Request | str, seconds: int, clients: int = CLIENTS) -> float:
+    run = wrk.run(server, path, clients, seconds)
     if run.refused or run.socket_errors:
         raise BenchError(f"{path} gave {run.refused + run.socket_errors} errors")
     return run.rate
@@ -53,6 +57,14 @@ def last_page(server: Process, items: int, seconds: int) -> Callable[[], float]:
     if server.get(path).count('"id"') != 100:
         raise BenchError(f"{path} is not a full page")
     return partial(rate, server, path, seconds)
+
+
+def write_loads(store: str, server: Process, seconds: int) -> Loads:
+    create = Request("/items", body=b'{"name":"bolt","stock":3}')
+    return {
+        f"{store}, writes": partial(rate, server, create, seconds),
+        f"{store}, writes by one client": partial(rate, server, create, seconds, 1),
+    }
 
 
 def pgbench(url: str, seconds: int) -> float:
@@ -78,7 +90,8 @@ def sqlite_loads(running: ExitStack, seconds: int) -> Loads:
         loads[f"SQLite, page of a {size}"] = last_page(server, items, seconds)
     loads["/hello"] = partial(rate, server, "/hello", seconds)
     loads["SQLite, one item"] = partial(rate, server, f"/items/{ITEM}", seconds)
-    return loads
+    written = running.enter_context(SPILLWAY.start(DEFAULT_WORKERS, f"--db={Path(folder, 'written')}"))
+    return loads | write_loads("SQLite", written, seconds)
 
 
 def postgres_loads(running: ExitStack, seconds: int) -> Loads:
@@ -93,7 +106,8 @@ def postgres_loads(running: ExitStack, seconds: int) -> Loads:
         loads[f"PostgreSQL, page of a {size}"] = last_page(server, items, seconds)
     loads["pgbench"] = partial(pgbench, url, seconds)
     loads["PostgreSQL, one item"] = partial(rate, server, f"/items/{ITEM}", seconds)
-    return loads
+    written = running.enter_context(SPILLWAY.start(DEFAULT_WORKERS, f"--db={cluster}"))
+    return loads | write_loads("PostgreSQL", written, seconds)
 
 
 def unpinned_loads(running: ExitStack, seconds: int) -> Loads:
@@ -107,6 +121,7 @@ def unpinned_loads(running: ExitStack, seconds: int) -> Loads:
     services.psql(url, fill(SIZES["thousand"]), "VACUUM ANALYZE")
     return {
         "pgbench, unpinned": partial(pgbench, url, seconds),
+        "/hello, unpinned": partial(rate, server, "/hello", seconds),
         "PostgreSQL, one item, unpinned": partial(rate, server, f"/items/{ITEM}", seconds),
     }
 

@@ -33,6 +33,7 @@ GET    /items/1                  one item
 PUT    /items/1                  replaces its name and stock
 DELETE /items/1                  removes it
 POST   /items/1/take             takes one off its stock; 409 when none is left
+                                 (both POSTs can be retried safely with the header Idempotency-Key)
 )");
 }
 

@@ -3,8 +3,8 @@
 namespace spillway::test {
 namespace {
 
-INSTANTIATE_TEST_SUITE_P(On, Items, testing::Values("SQLite", "PostgreSQL"),
-                         [](const auto& store) { return store.param; });
+INSTANTIATE_TEST_SUITE_P(On, Items, testing::Values(Store::sqlite, Store::postgres, Store::pgbouncer),
+                         testing::PrintToStringParamName());
 
 TEST_P(Items, AreCreatedReadReplacedTakenAndDeleted) {
   const Serving server = serve();
@@ -109,6 +109,20 @@ TEST_P(Items, ABlockedWriteEndsAtItsDeadlineAndIsNotApplied) {
     EXPECT_EQ(server.get("/items/1").status, 200);
   }
   EXPECT_EQ(ask(server, "POST", "/items/1/take").json().at("stock"), 2);
+}
+
+TEST_P(Items, A504MeansThatTheWriteWasNotApplied) {
+  const Serving server = serve();
+  create(server, "bolt", 1000);
+  int applied = 0;
+  for (int turn = 0; turn < 200; ++turn) {
+    const std::string timeout = "X-Request-Timeout-Ms: " + std::to_string(1 + turn % 3) + "\r\n";
+    const int status = ask(server, "POST", "/items/1/take", "", timeout).status;
+    ASSERT_THAT(status, AnyOf(200, 503, 504));
+    applied += status == 200 ? 1 : 0;
+  }
+  ASSERT_TRUE(eventually([&] { return server.pool("active") == 0; }));
+  EXPECT_EQ(server.get("/items/1").json().at("stock"), 1000 - applied);
 }
 
 TEST_P(Items, AConnectionHeldTooLongIsReportedWithItsRoute) {

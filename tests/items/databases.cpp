@@ -15,8 +15,10 @@ namespace spillway::test {
 namespace {
 
 Console postgres_console(const std::string& url) {
-  const std::shared_ptr<PGconn> connection(PQconnectdb((url + "&application_name=console").c_str()),
-                                           PQfinish);
+  const std::shared_ptr<PGconn> connection(
+      PQconnectdb(
+          (url + (url.find('?') == std::string::npos ? "?" : "&") + "application_name=console").c_str()),
+      PQfinish);
   return [connection](const std::string& sql) -> std::string {
     const std::shared_ptr<PGresult> result(PQexec(connection.get(), sql.c_str()), PQclear);
     if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
@@ -51,28 +53,29 @@ PostgresServer& PostgresServer::instance() {
   return server;
 }
 
-PostgresServer::PostgresServer() : reservation_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+ReservedPort::ReservedPort() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const int yes = 1;
   sockaddr_in address{
       .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
   socklen_t size = sizeof address;
   auto* const any_address = reinterpret_cast<sockaddr*>(&address);
-  if (setsockopt(reservation_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
-      bind(reservation_, any_address, size) != 0 || getsockname(reservation_, any_address, &size) != 0) {
+  if (setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+      bind(socket_, any_address, size) != 0 || getsockname(socket_, any_address, &size) != 0) {
     throw std::runtime_error("no port is free");
   }
-  port_ = ntohs(address.sin_port);
+  number_ = std::to_string(ntohs(address.sin_port));
 }
+
+ReservedPort::~ReservedPort() { close(socket_); }
 
 PostgresServer::~PostgresServer() {
   if (process_) stop(SIGQUIT);
-  close(reservation_);
 }
 
 void PostgresServer::start() {
   if (process_) return;
   process_.emplace(
-      std::vector<std::string>{POSTGRES_SCRIPT, folder_.path(), std::to_string(port_), "--fsync=off"});
+      std::vector<std::string>{SCRIPTS_FOLDER "/postgres", folder_.path(), port_.number(), "--fsync=off"});
   const auto is_up = [this] { return process_->errors().find("ready to accept") != std::string::npos; };
   if (!eventually([&] { return is_up() || process_->has_ended(); }) || !is_up()) {
     throw std::runtime_error("PostgreSQL did not start: " + process_->errors());
@@ -98,18 +101,33 @@ void PostgresServer::signal_all(int signal) const {
   }
 }
 
-// On PostgreSQL it is a schema, which takes a hundredth of the time that a database does.
-Database::Database(bool is_postgres) : is_postgres_(is_postgres), address_(folder_.path() / "items.db") {
-  if (!is_postgres) return;
+// On PostgreSQL it is a schema, which takes a hundredth of the time that a database does. But PgBouncer lets
+// no client choose a schema.
+Database::Database(Store store, int pool_size) : store_(store), address_(folder_.path() / "items.db") {
   static int made = 0;
-  const std::string schema = "test" + std::to_string(++made);
-  address_ =
-      PostgresServer::instance().url() + "?options=-csearch_path%3D" + schema + "&application_name=" + schema;
-  run("CREATE SCHEMA " + schema);
+  const std::string name = "test" + std::to_string(++made);
+  const std::string url = store == Store::sqlite ? "" : PostgresServer::instance().url();
+  if (store == Store::postgres)
+    address_ = url + "?options=-csearch_path%3D" + name + "&application_name=" + name;
+  direct_address_ = address_;
+  if (store == Store::postgres) run("CREATE SCHEMA " + name);
+  if (store != Store::pgbouncer) return;
+
+  postgres_console(url)("CREATE DATABASE " + name);
+  const std::string& port = pooler_port_.emplace().number();
+  direct_address_ = url.substr(0, url.rfind('/') + 1) + name;
+  address_ = url.substr(0, url.rfind(':') + 1) + port + "/" + name;
+  pooler_.emplace(std::vector<std::string>{SCRIPTS_FOLDER "/pgbouncer", folder_.path(), port, url,
+                                           std::to_string(pool_size)});
+  if (!eventually([this] { return pooler_->errors().find("process up") != std::string::npos; })) {
+    throw std::runtime_error("PgBouncer did not start: " + pooler_->errors());
+  }
 }
 
 Console Database::console() const {
-  return is_postgres_ ? postgres_console(address_) : sqlite_console(address_);
+  return store_ == Store::sqlite ? sqlite_console(address_) : postgres_console(direct_address_);
 }
+
+Console Database::console_at_address() const { return postgres_console(address_); }
 
 }  // namespace spillway::test

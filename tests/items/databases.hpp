@@ -11,6 +11,21 @@
 
 namespace spillway::test {
 
+// A free port that is kept from others, even while the server that listens on it is away.
+class ReservedPort {
+ public:
+  ReservedPort();
+  ~ReservedPort();
+  ReservedPort(const ReservedPort&) = delete;
+  ReservedPort& operator=(const ReservedPort&) = delete;
+
+  [[nodiscard]] const std::string& number() const { return number_; }
+
+ private:
+  int socket_;
+  std::string number_;
+};
+
 // The one real server of these tests, started on first use.
 class PostgresServer {
  public:
@@ -29,11 +44,10 @@ class PostgresServer {
   void signal_all(int signal) const;
 
  private:
-  PostgresServer();
+  PostgresServer() = default;
 
   TemporaryFolder folder_;
-  int reservation_;  // a socket that keeps the port from others while the server is away
-  std::uint16_t port_ = 0;
+  ReservedPort port_;
   std::optional<Process> process_;
   std::string url_;
 };
@@ -42,19 +56,28 @@ class PostgresServer {
 // server, and throws if the SQL fails.
 using Console = std::function<std::string(const std::string& sql)>;
 
-// A new, empty database of either kind.
+// PgBouncer is in transaction mode, in front of PostgreSQL.
+enum class Store : std::uint8_t { sqlite, postgres, pgbouncer };
+
+// A new, empty database.
 class Database {
  public:
-  explicit Database(bool is_postgres);
+  explicit Database(Store store, int pool_size = 4);
 
   [[nodiscard]] const std::string& address() const { return address_; }
+  // Past any pooler.
   [[nodiscard]] Console console() const;
+  // As another client of the address.
+  [[nodiscard]] Console console_at_address() const;
   std::string run(const std::string& sql) const { return console()(sql); }
 
  private:
-  bool is_postgres_;
+  Store store_;
   TemporaryFolder folder_;
   std::string address_;
+  std::string direct_address_;
+  std::optional<ReservedPort> pooler_port_;
+  std::optional<Process> pooler_;
 };
 
 }  // namespace spillway::test

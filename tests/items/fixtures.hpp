@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -31,6 +32,8 @@ inline Reply ask(const Serving& server, std::string_view method, std::string_vie
 inline Reply create(const Serving& server, const std::string& name = "bolt", int stock = 3) {
   return ask(server, "POST", "/items", draft(name, stock));
 }
+
+inline std::string key_header(const std::string& key) { return "Idempotency-Key: " + key + "\r\n"; }
 
 inline bool frees_every_place(const Serving& server) {
   return eventually([&] { return server.metric(places_in_use) == 0; });
@@ -124,9 +127,13 @@ class Writes {
   std::map<std::string, std::string> names_;
 };
 
+inline void PrintTo(Store store, std::ostream* out) {
+  *out << std::array{"SQLite", "PostgreSQL", "PgBouncer"}.at(static_cast<std::size_t>(store));
+}
+
 class WithDatabase {
  protected:
-  explicit WithDatabase(bool is_postgres) : database(is_postgres) {}
+  explicit WithDatabase(Store store, int pool_size = 4) : database(store, pool_size) {}
 
   [[nodiscard]] Serving serve(std::vector<std::string> flags = {}) const {
     flags.insert(flags.end(), {"--db", database.address()});
@@ -136,12 +143,12 @@ class WithDatabase {
   Database database;
 };
 
-// These tests run on both stores.
-class Items : public testing::TestWithParam<std::string>, protected WithDatabase {
+// These tests run on each store.
+class Items : public testing::TestWithParam<Store>, protected WithDatabase {
  protected:
-  Items() : WithDatabase(is_postgres()) {}
+  Items() : WithDatabase(GetParam()) {}
 
-  static bool is_postgres() { return GetParam() == "PostgreSQL"; }
+  static bool is_postgres() { return GetParam() != Store::sqlite; }
 
   // No write to an item gets through while this lives.
   [[nodiscard]] Console block_writes() const {
@@ -153,22 +160,22 @@ class Items : public testing::TestWithParam<std::string>, protected WithDatabase
 
 class Sqlite : public testing::Test, protected WithDatabase {
  protected:
-  Sqlite() : WithDatabase(false) {}
+  Sqlite() : WithDatabase(Store::sqlite) {}
 };
 
 class Postgres : public testing::Test, protected WithDatabase {
  protected:
-  Postgres() : WithDatabase(true) {}
+  Postgres() : WithDatabase(Store::postgres) {}
 
   // SQL for the rows of pg_stat_activity that are the server's connections.
   static std::string from_activity() {
     return " FROM pg_stat_activity WHERE application_name = current_schema()";
   }
 
-  // Has every commit of an insert run this PL/pgSQL statement.
+  // Has every commit of an insert or an update run this PL/pgSQL statement.
   void on_commit(const std::string& statement) const {
     database.run("CREATE FUNCTION act() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + statement +
-                 "; RETURN NULL; END $$; CREATE CONSTRAINT TRIGGER act AFTER INSERT ON items "
+                 "; RETURN NULL; END $$; CREATE CONSTRAINT TRIGGER act AFTER INSERT OR UPDATE ON items "
                  "INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION act()");
   }
 

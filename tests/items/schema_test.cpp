@@ -42,6 +42,25 @@ TEST_P(Items, ReplicasThatStartTogetherMakeTheSchemaOnce) {
   EXPECT_EQ(database.run("SELECT count(*) FROM items"), "6");
 }
 
+// As the first release made it.
+TEST_P(Items, ADatabaseWithNoTableOfKeysOpensWholeAndKeepsItsVersion) {
+  database.run(
+      is_postgres()
+          ? "CREATE TABLE items (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL,"
+            " stock integer NOT NULL CHECK (stock >= 0))"
+          : "CREATE TABLE items (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,"
+            " stock INTEGER NOT NULL CHECK (stock BETWEEN 0 AND 2147483647)) STRICT");
+  database.run(
+      "CREATE TABLE spillway_schema (version integer NOT NULL); INSERT INTO spillway_schema VALUES (1);"
+      "INSERT INTO items (name, stock) VALUES ('bolt', 3)");
+  const Serving server = serve();
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_EQ(ask(server, "POST", "/items/1/take", "", key_header("a")).body,
+              R"({"id":1,"name":"bolt","stock":2})");
+  }
+  EXPECT_EQ(database.run("SELECT max(version) FROM spillway_schema"), "1");
+}
+
 TEST_F(Sqlite, TheFileIsMadeOnFirstUseAndOutlivesTheServer) {
   {
     const Serving server = serve();

@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import os
-import subprocess
 import threading
 import time
 import unittest
@@ -12,40 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 
-from harness.process import HOST, Process
-from harness.services import accepts, haproxy, postgres, psql, reserved_port, wait_until
+from harness.process import HOST
+from harness.services import haproxy, postgres, psql, wait_until
+from replica import connect, create, start_replica
 
 SURELY_NO_HALF_CLOSE_S = 0.02  # A close that comes sooner after the request still gets its reply.
-
-
-def connect(port):
-    return closing(HTTPConnection(HOST, port, timeout=30))
-
-
-def create(connection, name):
-    connection.request("POST", "/items", json.dumps({"name": name, "stock": 1}))
-    reply = connection.getresponse()
-    reply.read()
-    return reply.status
-
-
-class Replica:
-    def __init__(self, ports, flags):
-        self.ports = ports
-        addresses = [f"--listen={HOST}:{ports['listening']}", f"--admin-listen={HOST}:{ports['admin']}"]
-        self.command = [os.environ["PROGRAM"], "serve", "--log-level=error", *addresses, *flags]
-        self.start()
-
-    def start(self):
-        self.child = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
-        wait_until(lambda: all(map(accepts, self.ports.values())), "a replica")
-
-    def kill(self):
-        self.child.kill()
-        self.child.wait()
-
-    def pool(self):
-        return json.loads(Process(self.child.pid, self.ports).get("/pools", "admin"))["default"]
 
 
 class BehindHaproxy(unittest.TestCase):
@@ -54,11 +23,7 @@ class BehindHaproxy(unittest.TestCase):
         cls.url = cls.enterClassContext(postgres())
 
     def deploy(self, *flags):
-        self.replicas = []
-        for _ in range(3):
-            ports = {name: self.enterContext(reserved_port()) for name in ("listening", "admin")}
-            self.replicas.append(Replica(ports, [f"--db={self.url}", *flags]))
-            self.addCleanup(self.replicas[-1].kill)
+        self.replicas = [start_replica(self, self.url, *flags) for _ in range(3)]
         self.port = self.enterContext(haproxy([replica.ports for replica in self.replicas])).port
         psql(self.url, "TRUNCATE items")
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sql/postgres.hpp"
+#include "sql/postgres_connector.hpp"
 #include "sql/sqlite.hpp"
 
 namespace spillway::demo {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::int64_t schema_version = 1;
 constexpr Duration time_to_open = std::chrono::seconds(5);
 
-// All the SQL in which the two databases differ.
+// The SQL in which the two databases differ.
 struct Dialect {
   sql::Statement list_tables;                 // those that show whose database this is
   std::optional<sql::Statement> lock_schema;  // if a transaction alone does not keep other replicas out
@@ -54,15 +55,38 @@ bool has_schema(sql::Session& session, const Dialect& dialect, const sql::Patien
 void ensure_schema(sql::Session& session, const Dialect& dialect, const sql::Patience& patience) {
   if (has_schema(session, dialect, patience)) return;
   try {
-    session.transaction(patience, [&] {
-      if (dialect.lock_schema) session.run(*dialect.lock_schema, {}, patience);
-      if (has_schema(session, dialect, patience)) return sql::Rows();  // another replica came first
-      session.run(dialect.create_items, {}, patience);
-      session.run("CREATE TABLE spillway_schema (version integer NOT NULL)", {}, patience);
-      return session.run("INSERT INTO spillway_schema VALUES ($1)", {schema_version}, patience);
-    });
+    sql::Transaction transaction(session, patience);
+    if (dialect.lock_schema) session.run(*dialect.lock_schema, {}, patience);
+    if (has_schema(session, dialect, patience)) return;  // another replica came first
+    session.run(dialect.create_items, {}, patience);
+    session.run("CREATE TABLE spillway_schema (version integer NOT NULL)", {}, patience);
+    session.run("INSERT INTO spillway_schema VALUES ($1)", {schema_version}, patience);
+    transaction.commit({.until = patience.until});
   } catch (const sql::OutcomeUnknown& failure) {
     throw sql::Unavailable(failure.what());  // the request's own write was never tried
+  }
+}
+
+std::unique_ptr<sql::Session> open_postgres(sql::PostgresConnector& connector, const std::stop_token& stop) {
+  sql::PostgresConnection connection = connector.connect(stop);
+  const auto patience = sql::Patience::at_most(time_to_open, stop);
+  auto session = std::make_unique<sql::PostgresSession>(std::move(connection), patience);
+  ensure_schema(*session, postgres_dialect, patience);
+  return session;
+}
+
+std::unique_ptr<sql::Session> open_sqlite(const std::filesystem::path& path, Downstream::Place turn,
+                                          const std::stop_token& stop) {
+  const auto patience = sql::Patience::at_most(time_to_open, stop);
+  try {
+    auto session = std::make_unique<sql::SqliteSession>(path);
+    ensure_schema(*session, sqlite_dialect, patience);
+    session->adopt(patience);
+    return session;
+  } catch (const sql::StorageFull&) {
+    auto reader = std::make_unique<sql::SqliteSession>(path, std::move(turn));
+    if (!has_schema(*reader, sqlite_dialect, patience)) throw;
+    return reader;
   }
 }
 
@@ -70,21 +94,13 @@ void ensure_schema(sql::Session& session, const Dialect& dialect, const sql::Pat
 
 SessionOpener session_opener(const DatabaseAddress& address) {
   if (address.is_postgres()) {
-    return [url = address.with_password()](const std::stop_token& stop) {
-      const auto patience = sql::Patience::at_most(time_to_open, stop);
-      auto session = std::make_unique<sql::PostgresSession>(url, patience);
-      ensure_schema(*session, postgres_dialect, patience);
-      return session;
-    };
+    const auto connector = std::make_shared<sql::PostgresConnector>(address.with_password());
+    return [connector](const std::stop_token& stop) { return open_postgres(*connector, stop); };
   }
-  auto file = std::make_shared<sql::SqliteFile>();
-  file->path = std::filesystem::absolute(address.shown());
-  return [file](const std::stop_token& stop) {
-    const auto patience = sql::Patience::at_most(time_to_open, stop);
-    auto session = std::make_unique<sql::SqliteSession>(*file);
-    ensure_schema(*session, sqlite_dialect, patience);
-    session->adopt(patience);
-    return session;
+  const auto turns = std::make_shared<Downstream>(
+      DownstreamOptions{.name = "opening SQLite", .capacity = 1, .timeout = {}, .order = Order::fifo});
+  return [turns, path = std::filesystem::absolute(address.shown())](const std::stop_token& stop) {
+    return open_sqlite(path, turns->acquire(stop), stop);
   };
 }
 

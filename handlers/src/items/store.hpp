@@ -1,35 +1,40 @@
 #pragma once
 
+#include "items/database.hpp"
+#include "items/idempotency.hpp"
 #include "items/item.hpp"
-#include "items/sessions.hpp"
 
 namespace spillway::demo {
 
-// The items in either database, for one request. It holds a connection while it lives.
+// The items in either database. Any thread may call it, with the request that it serves.
+//
+// A write passes the request's point of no return just before its commit. So it has been applied if the call
+// returns, perhaps if it throws sql::OutcomeUnknown, and otherwise not.
 class ItemStore {
  public:
-  struct Taken {
-    Item item;
-    bool was_in_stock;
-  };
+  // Throws as Database does.
+  ItemStore(Server& server, Downstream& db, const DemoOptions& options);
 
-  ItemStore(SessionPool& sessions, const Request& request);
-
-  Item create(const Draft& draft);
-  Page list(std::int64_t after, std::int64_t limit);
+  Page list(const Request& request, std::int64_t after, std::int64_t limit);
 
   // These return nothing if there is no such item.
-  std::optional<Item> find(std::int64_t id);
-  std::optional<Item> replace(std::int64_t id, const Draft& draft);
-  std::optional<Item> remove(std::int64_t id);
-  std::optional<Taken> take(std::int64_t id);
+  std::optional<Item> find(const Request& request, std::int64_t id);
+  std::optional<Item> replace(const Request& request, std::int64_t id, const Draft& draft);
+  std::optional<Item> remove(const Request& request, std::int64_t id);
+
+  // To repeat one of these would change more, so they obey an Idempotency-Key.
+  StoredReply create(const Request& request, const Draft& draft);
+  // A 404 or a 409 has no body.
+  StoredReply take(const Request& request, std::int64_t id);
 
  private:
-  std::optional<Item> one(sql::Statement statement, sql::Values values);
-  std::optional<Item> write(sql::Statement statement, sql::Values values);
+  template <class Work>
+  auto write(const Request& request, const Work& work);
+  template <class Work>
+  StoredReply write_once(const Request& request, const std::string& meaning, const Work& work);
 
-  sql::Patience patience_;
-  SessionPool::Lease session_;
+  Database database_;
+  IdempotencyKeys keys_;
 };
 
 }  // namespace spillway::demo

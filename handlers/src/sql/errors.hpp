@@ -2,22 +2,34 @@
 
 #include <stdexcept>
 
-// What can go wrong with either database, by what it means for the caller's write.
+// What can go wrong with either database. After each of these but OutcomeUnknown, nothing was written.
 namespace spillway::sql {
 
-// The database is away, or cannot be used. Nothing was written.
+// The database is away, or cannot do the work just now.
 class Unavailable : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// It went away during a commit, which may or may not have happened.
+// The same, but it never said how the statement ended.
+class Unanswered : public Unavailable {
+ public:
+  using Unavailable::Unavailable;
+};
+
+// A commit went unanswered, and so may or may not have happened.
 class OutcomeUnknown : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// Its disk takes no more. Nothing was written.
+// A time limit of the database's own ran out.
+class TimedOut : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Its disk takes no more.
 class StorageFull : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -24,7 +24,7 @@ struct Patience {
 
   [[noreturn]] void give_up() const {
     if (stop.stop_requested()) throw Stopped("told to stop while waiting for the database");
-    throw Unavailable("it did not answer in time");
+    throw Unanswered("it did not answer in time");
   }
 };
 

@@ -1,12 +1,14 @@
 #include "sql/postgres_link.hpp"
 
 #include <fcntl.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <future>
+#include <sstream>
 #include <thread>
 
 namespace spillway::sql {
@@ -43,17 +45,18 @@ void PostgresFree::operator()(PGconn* connection) const {
   close(socket.fd);
 }
 
-PostgresLink::PostgresLink(const std::string& url, const Patience& patience) {
-  // The URL may override what comes before it, but not what follows.
-  const std::array<const char*, 4> keys{"fallback_application_name", "dbname", "client_encoding", nullptr};
-  const std::array<const char*, 4> values{"spillway", url.c_str(), "UTF8", nullptr};
-  connection_.reset(PQconnectStartParams(keys.data(), values.data(), 1));
-  if (PQstatus(get()) == CONNECTION_BAD) lose();
-  PQsetNoticeProcessor(get(), [](void*, const char*) {}, nullptr);  // or libpq would print them
-  for (auto step = PGRES_POLLING_WRITING; step != PGRES_POLLING_OK; step = PQconnectPoll(get())) {
-    if (step == PGRES_POLLING_FAILED) lose();
-    if (!wait_for(step == PGRES_POLLING_READING ? POLLIN : POLLOUT, patience)) patience.give_up();
+// It has a line for each host that was tried, and indented hints between them.
+std::string error_of(const PGconn* connection) {
+  std::istringstream lines(PQerrorMessage(connection));
+  std::string message;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('\t')) message += (message.empty() ? "" : "; ") + line;
   }
+  return message;
+}
+
+PostgresLink::PostgresLink(PostgresConnection connection) : connection_(std::move(connection)) {
+  PQsetNoticeProcessor(get(), [](void*, const char*) {}, nullptr);  // or libpq would print them
   if (PQsetnonblocking(get(), 1) != 0) lose();
 }
 
@@ -70,12 +73,12 @@ PostgresResult PostgresLink::await(int was_sent, const Patience& patience) {
   patience.give_up();
 }
 
-bool PostgresLink::wait_for(short events, const Patience& patience) const {
+// libpq may leave a part of a TLS record inside OpenSSL, and the socket does not tell of that.
+void PostgresLink::wait_briefly_for(short events) const {
+  const auto* const tls = static_cast<const SSL*>(PQsslStruct(get(), "OpenSSL"));
+  if (tls != nullptr && SSL_pending(tls) > 0) return;
   pollfd socket{.fd = PQsocket(get()), .events = events, .revents = 0};
-  while (!patience.is_over()) {
-    if (poll(&socket, 1, ms_between_looks) > 0) return true;
-  }
-  return false;
+  poll(&socket, 1, ms_between_looks);
 }
 
 bool PostgresLink::receive(PostgresResult& last, const Patience& patience) {
@@ -87,7 +90,8 @@ bool PostgresLink::receive(PostgresResult& last, const Patience& patience) {
       if (!next) return true;
       last = std::move(next);
     }
-    if (!wait_for(unsent == 0 ? POLLIN : POLLIN | POLLOUT, patience)) return false;
+    if (patience.is_over()) return false;
+    wait_briefly_for(unsent == 0 ? POLLIN : POLLIN | POLLOUT);
     if (PQconsumeInput(get()) == 0) lose();
   }
 }
@@ -102,9 +106,6 @@ void PostgresLink::cancel() {
   receive(ignored, patience);
 }
 
-void PostgresLink::lose() const {
-  const std::string_view message = PQerrorMessage(get());
-  throw Unavailable(std::string(message.substr(0, message.find('\n'))));
-}
+void PostgresLink::lose() const { throw Unanswered(error_of(get())); }
 
 }  // namespace spillway::sql

@@ -18,29 +18,33 @@ struct PostgresFree {
 };
 
 using PostgresResult = std::unique_ptr<PGresult, PostgresFree>;
+using PostgresConnection = std::unique_ptr<PGconn, PostgresFree>;
+
+// libpq's last message, on one line.
+std::string error_of(const PGconn* connection);
 
 // A connection through libpq's asynchronous calls, so that no wait outlasts its patience, even for a server
 // that is frozen.
 class PostgresLink {
  public:
-  PostgresLink(const std::string& url, const Patience& patience);
+  explicit PostgresLink(PostgresConnection connection);
 
   [[nodiscard]] PGconn* get() const { return connection_.get(); }
   // Whether a command could be sent now, and no cancel that is still on its way could hit it.
   [[nodiscard]] bool is_ready() const;
 
-  // Takes what a PQsend call returned, and waits for the answer, which may be an error. Throws Unavailable if
+  // Takes what a PQsend call returned, and waits for the answer, which may be an error. Throws Unanswered if
   // the connection is lost. If patience ends first, it cancels the command and gives up.
   PostgresResult await(int was_sent, const Patience& patience);
 
  private:
-  // These two are false if patience ended first.
-  [[nodiscard]] bool wait_for(short events, const Patience& patience) const;
+  void wait_briefly_for(short events) const;
+  // False if patience ended first.
   bool receive(PostgresResult& last, const Patience& patience);
   void cancel();
   [[noreturn]] void lose() const;
 
-  std::unique_ptr<PGconn, PostgresFree> connection_;
+  PostgresConnection connection_;
   bool is_cancel_pending_ = false;
 };
 

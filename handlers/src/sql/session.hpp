@@ -36,31 +36,37 @@ class Session {
   virtual Rows run(Statement statement, Values values, const Patience& patience) = 0;
   [[nodiscard]] virtual bool is_broken() const noexcept = 0;
 
-  // Every write goes through here. Since the commit is a step of its own, a failure before it is known to
-  // have changed nothing, and work that nobody waits for any more is not committed.
-  template <class Work>
-  auto transaction(const Patience& patience, const Work& work) {
-    try {
-      begin(patience);
-      auto result = work();
-      if (patience.is_over()) patience.give_up();
-      try {
-        commit(patience);
-      } catch (const Unavailable& failure) {
-        throw OutcomeUnknown(failure.what());
-      }
-      return result;
-    } catch (...) {
-      roll_back();
-      throw;
-    }
-  }
-
  private:
+  friend class Transaction;
+
   virtual void begin(const Patience& patience) = 0;
   virtual void commit(const Patience& patience) = 0;
   // If there is a transaction. One that cannot be ended leaves the session broken.
   virtual void roll_back() noexcept = 0;
+};
+
+// Every write is in one of these. Since the commit is a step of its own, a failure before it is known to have
+// changed nothing. The destructor rolls back what was not committed.
+class Transaction {
+ public:
+  Transaction(Session& session, const Patience& patience) : Transaction(session) { session.begin(patience); }
+  // For one that the session has begun.
+  explicit Transaction(Session& session) : session_(session) {}
+  ~Transaction() { session_.roll_back(); }
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  // The patience must have no stop token.
+  void commit(const Patience& patience) {
+    try {
+      session_.commit(patience);
+    } catch (const Unanswered& failure) {
+      throw OutcomeUnknown(failure.what());
+    }
+  }
+
+ private:
+  Session& session_;
 };
 
 }  // namespace spillway::sql
