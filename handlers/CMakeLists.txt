@@ -7,5 +7,5 @@ add_library(spillway_handlers STATIC
   src/sql/postgres.cpp src/sql/postgres_connector.cpp src/sql/postgres_link.cpp src/sql/sqlite.cpp
   src/sql/sqlite_writer.cpp)
 target_include_directories(spillway_handlers PUBLIC include PRIVATE src)
-target_link_libraries(spillway_handlers PUBLIC spillway::server PRIVATE OpenSSL::SSL PostgreSQL::PostgreSQL SQLite::SQLite3)
+target_link_libraries(spillway_handlers PUBLIC spillway::server PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 set_target_properties(spillway_handlers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

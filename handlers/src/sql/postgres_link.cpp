@@ -1,7 +1,6 @@
 #include "sql/postgres_link.hpp"
 
 #include <fcntl.h>
-#include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int ms_between_looks = 10;       // at the stop token, during a wait
+constexpr timeval time_between_looks{.tv_sec = 0, .tv_usec = 10'000};  // at the stop token, during a wait
 constexpr Duration time_to_finish = 20ms;  // most statements end sooner than a cancel would arrive
 constexpr Duration time_to_cancel = 500ms;
 constexpr int ms_to_hang_up = 250;
@@ -32,6 +31,16 @@ std::future<void> send_cancel(PGconn* connection) {
   std::future<void> sent = send.get_future();
   std::thread(std::move(send)).detach();
   return sent;
+}
+
+// libpq's reads and writes then do the waiting, and it takes their timeouts for "not yet". To poll the socket
+// instead would cost a system call more, and would not see bytes that libpq has left inside OpenSSL.
+bool make_block_briefly(int socket) {
+  const auto set_timeout = [socket](int option) {
+    return setsockopt(socket, SOL_SOCKET, option, &time_between_looks, sizeof time_between_looks) == 0;
+  };
+  return set_timeout(SO_RCVTIMEO) && set_timeout(SO_SNDTIMEO) &&
+         fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) & ~O_NONBLOCK) == 0;
 }
 
 }  // namespace
@@ -57,7 +66,7 @@ std::string error_of(const PGconn* connection) {
 
 PostgresLink::PostgresLink(PostgresConnection connection) : connection_(std::move(connection)) {
   PQsetNoticeProcessor(get(), [](void*, const char*) {}, nullptr);  // or libpq would print them
-  if (PQsetnonblocking(get(), 1) != 0) lose();
+  if (PQsetnonblocking(get(), 1) != 0 || !make_block_briefly(PQsocket(get()))) lose();
 }
 
 bool PostgresLink::is_ready() const {
@@ -73,25 +82,15 @@ PostgresResult PostgresLink::await(int was_sent, const Patience& patience) {
   patience.give_up();
 }
 
-// libpq may leave a part of a TLS record inside OpenSSL, and the socket does not tell of that.
-void PostgresLink::wait_briefly_for(short events) const {
-  const auto* const tls = static_cast<const SSL*>(PQsslStruct(get(), "OpenSSL"));
-  if (tls != nullptr && SSL_pending(tls) > 0) return;
-  pollfd socket{.fd = PQsocket(get()), .events = events, .revents = 0};
-  poll(&socket, 1, ms_between_looks);
-}
-
 bool PostgresLink::receive(PostgresResult& last, const Patience& patience) {
   while (true) {
-    const int unsent = PQflush(get());
-    if (unsent < 0 || PQstatus(get()) == CONNECTION_BAD) lose();
+    if (PQflush(get()) < 0 || PQstatus(get()) == CONNECTION_BAD) lose();
     while (PQisBusy(get()) == 0) {
       PostgresResult next(PQgetResult(get()));
       if (!next) return true;
       last = std::move(next);
     }
     if (patience.is_over()) return false;
-    wait_briefly_for(unsent == 0 ? POLLIN : POLLIN | POLLOUT);
     if (PQconsumeInput(get()) == 0) lose();
   }
 }

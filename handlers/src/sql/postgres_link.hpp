@@ -38,7 +38,6 @@ class PostgresLink {
   PostgresResult await(int was_sent, const Patience& patience);
 
  private:
-  void wait_briefly_for(short events) const;
   // False if patience ended first.
   bool receive(PostgresResult& last, const Patience& patience);
   void cancel();
