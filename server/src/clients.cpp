@@ -1,6 +1,7 @@
 #include "clients.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "http/text.hpp"
@@ -11,9 +12,9 @@ namespace {
 // Calls `visit` with each item of a header that is a list, from the last to the first, while it returns true.
 template <class Visitor>
 void for_each_item_backward(const Message& message, std::string_view name, Visitor visit) {
-  for (auto header = message.headers.rbegin(); header != message.headers.rend(); ++header) {
-    if (!equal_ignoring_case(header->name, name)) continue;
-    for (std::string_view list = header->value; !list.empty();) {
+  for (const auto& header : std::views::reverse(message.headers)) {
+    if (!equal_ignoring_case(header.name, name)) continue;
+    for (std::string_view list = header.value; !list.empty();) {
       const std::size_t comma = list.rfind(',');
       const std::string_view item = trim(list.substr(comma + 1));
       if (!item.empty() && !visit(item)) return;

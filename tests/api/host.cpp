@@ -97,7 +97,8 @@ int run_in_a_child(Server& server) {
 }  // namespace
 
 void* operator new(std::size_t size) {
-  const bool must_fail = allocations_until_failure > 0 && --allocations_until_failure == 0;
+  const bool must_fail = allocations_until_failure == 1;
+  if (allocations_until_failure > 0) --allocations_until_failure;
   void* const memory = must_fail ? nullptr : std::malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;

@@ -22,7 +22,7 @@ class Committer {
   void let_finish() { may_finish_ = true; }
 
   // On a busy machine, a short deadline may come before the handler does.
-  Client reach_with(Service& server, std::string_view headers = {}) {
+  Client reach_with(Service& server, std::string_view headers = {}) const {
     while (true) {
       Client client = server.begin("/", headers);
       EXPECT_TRUE(eventually([&] { return has_passed() || client.has_news(); }));

@@ -117,7 +117,8 @@ Database::Database(Store store, int pool_size) : store_(store), address_(folder_
   const std::string& port = pooler_port_.emplace().number();
   direct_address_ = url.substr(0, url.rfind('/') + 1) + name;
   address_ = url.substr(0, url.rfind(':') + 1) + port + "/" + name;
-  pooler_.emplace(std::vector<std::string>{SCRIPTS_FOLDER "/pgbouncer", folder_.path(), port, url,
+  const std::string script = SCRIPTS_FOLDER "/pgbouncer";
+  pooler_.emplace(std::vector<std::string>{script, folder_.path(), port, url,
                                            std::to_string(pool_size)});
   if (!eventually([this] { return pooler_->errors().find("process up") != std::string::npos; })) {
     throw std::runtime_error("PgBouncer did not start: " + pooler_->errors());

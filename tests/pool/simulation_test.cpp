@@ -280,6 +280,7 @@ TEST(AutomaticLimit, AGroupThatComputesDoesNotThrottleOneThatWaits) {
 
 TEST(AutomaticLimit, GroupsThatComputeAlikeTakeTurns) {
   std::vector<Stream> streams;
+  streams.reserve(5);
   for (std::uint16_t group = 0; group < 5; ++group) {
     streams.push_back({20, {.work = {.cpu = 50ms}, .share = {.key = 1, .group = group}, .patience = 200ms}});
   }

@@ -48,7 +48,7 @@ constinit const IdempotencyKeys::Dialect IdempotencyKeys::Dialect::postgres{
 // The IETF's draft puts a key in quotes, and most clients do not.
 std::optional<std::string> idempotency_key(const Request& request) {
   constexpr std::size_t longest = 255;
-  std::optional key = request.header<std::optional<std::string>>("Idempotency-Key");
+  auto key = request.header<std::optional<std::string>>("Idempotency-Key");
   if (!key) return std::nullopt;
   if (key->size() >= 2 && key->starts_with('"') && key->ends_with('"')) key = key->substr(1, key->size() - 2);
   const auto is_printable = [](char letter) { return letter >= ' ' && letter <= '~'; };

@@ -1,6 +1,7 @@
 #include "scheduling/fair_queue.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace spillway::detail {
@@ -83,9 +84,9 @@ void FairQueue::note_loss(const Share& share, Duration wait, const LossEvidence:
 
 Ticket* FairQueue::next(Sharing sharing, const Flow::Filter& may_start, Instant now) const {
   if (sharing == Sharing::none) return oldest(may_start);
-  for (auto root = roots_.rbegin(); root != roots_.rend(); ++root) {
-    bool newest_first = root->newest_first(false, now);
-    const Flow* flow = root->next_child(newest_first, may_start);
+  for (const Flow& root : std::views::reverse(roots_)) {
+    bool newest_first = root.newest_first(false, now);
+    const Flow* flow = root.next_child(newest_first, may_start);
     if (flow == nullptr) continue;
     if (sharing == Sharing::groups) return flow->waiters().front().ticket;
     for (const Flow* child = flow; child != nullptr; child = flow->next_child(newest_first, {})) {

@@ -114,7 +114,8 @@ void Flow::update() {
 // Idle children are remembered, so that one which is served promptly is not new each time. But they are never
 // more than several times the busy ones, however many keys are invented.
 void Flow::note_idle_child() {
-  if (--busy_children_ > 0 && children_.size() <= crowd * (busy_children_ + 1)) return;
+  --busy_children_;
+  if (busy_children_ > 0 && children_.size() <= crowd * (busy_children_ + 1)) return;
   std::erase_if(children_, [](const auto& child) { return child.second->is_idle(); });
 }
 
@@ -155,7 +156,7 @@ bool Flow::newest_first(bool parent_does, Instant now) const {
 }
 
 const Flow* Flow::next_child(bool newest_first, const Filter& accepts) const {
-  const auto first_accepted = [&accepts](auto first, auto last) -> const Flow* {
+  const auto first_accepted = [&accepts](auto first, const auto& last) -> const Flow* {
     while (first != last && accepts && !accepts(first->second->key_)) ++first;
     return first == last ? nullptr : first->second;
   };
