@@ -64,16 +64,18 @@ test("it names the bottleneck under load, and its forms move it", async (t) => {
 test("it shows the signs of overload, in the pool that has them", async (t) => {
   const server = await serve(
     t,
-    `max = 2\nstuck-after = "200ms"\nqueue-timeout = "500ms"
-     [pools.reports]\nmax = 2\nlimit = "auto"\nroutes = ["/db"]`,
+    `max = 2\nstuck-after = "200ms"\nqueue-timeout = "500ms"\ndb-connections = 1
+     [pools.reports]\nmax = 16\nqueue-timeout = "500ms"\nroutes = ["/db"]`,
   );
   const page = await open(t, browser, server.admin);
   const leave = server.trickle("/sleep?ms=60000", 20);
   await sees(page, "#bottleneck", "Stuck workers are the limit in pool default");
   for (const badge of ["2 stuck", "expired", "newest first"])
     await sees(page, ".pool.limiting .badge", badge);
-  await sees(page, '.pool:has-text("reports") .badge', /limit \d/);
   await screenshot(page, "stuck");
+  const leaveReports = server.trickle("/db?ms=50", 10);
+  await sees(page, '.pool:has-text("reports") .badge', /limit \d/);
+  leaveReports();
   leave();
   await sees(page, ".badge", "cancelled");
 

@@ -18,9 +18,14 @@ WINDOW_S = 4 * SCRAPE_S  # What Grafana makes of $__rate_interval over a short r
 LOAD_S = 2 * WINDOW_S
 STEP_S = 0.5
 
-# Compose's load overfills the default pool. This one has a stuck worker, and loses all that waits for it.
-JAMMED_POOL = """
+# Compose's load overfills the default pool. With a fixed order and limit, its figures can be worked out.
+# The other pool has a stuck worker, and loses all that waits for it.
+POOLS = """
+order = "fifo"
+limit = "fixed"
+
 [pools.jammed]
+order = "adaptive"
 routes = ["/sleep"]
 max = 1
 queue-timeout = "1s"
@@ -43,7 +48,7 @@ class UnderLoad(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.stack = stack = cls.enterClassContext(Stack())
-        stack.start_server(JAMMED_POOL)
+        stack.start_server(POOLS)
         jam = stack.enter_context(socket.create_connection(stack.public.split(":")))
         jam.sendall(b"GET /sleep?ms=60000 HTTP/1.1\r\nHost: test\r\n\r\n")
         stack.start_prometheus()
