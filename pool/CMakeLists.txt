@@ -1,6 +1,4 @@
 add_library(spillway_pool
-  src/cpu_quota.cpp
-  src/cpu_times.cpp
   src/downstream.cpp
   src/engine.cpp
   src/engine_timer.cpp
@@ -12,6 +10,9 @@ add_library(spillway_pool
   src/ledger.cpp
   src/lender.cpp
   src/mutex.cpp
+  src/os/cpu_quota.cpp
+  src/os/cpu_times.cpp
+  src/os/thread.cpp
   src/pool_options.cpp
   src/recycled.cpp
   src/scheduling/cpu_limit.cpp
@@ -20,8 +21,7 @@ add_library(spillway_pool
   src/scheduling/goodput_limit.cpp
   src/scheduling/reserve.cpp
   src/scheduling/scheduler.cpp
-  src/task.cpp
-  src/thread.cpp)
+  src/task.cpp)
 add_library(spillway::pool ALIAS spillway_pool)
 target_include_directories(spillway_pool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(spillway_pool PUBLIC cxx_std_20)

@@ -14,26 +14,34 @@ function(spillway_server_unit name)
 endfunction()
 
 spillway_server_unit(http
-  access_log.cpp connection.cpp connection_clock.cpp connection_memory.cpp connection_requests.cpp
-  connection_streams.cpp cors.cpp exchange.cpp loop.cpp request.cpp router.cpp site.cpp stream.cpp timeouts.cpp
-  http/buffer.cpp http/head_rules.cpp http/problems.cpp http/reply_format.cpp http/request_parser.cpp
-  http/spare_blocks.cpp http/url.cpp)
+  net/connection.cpp net/event_loop.cpp net/timeouts.cpp
+  http/body_channel.cpp http/buffer.cpp http/problems.cpp http/status.cpp http/url.cpp
+  http1/head_rules.cpp http1/reply_format.cpp http1/request_parser.cpp http1/session.cpp http1/session_replies.cpp
+  http1/session_requests.cpp
+  telemetry/access_log.cpp
+  request/cors.cpp request/dispatcher.cpp request/exchange.cpp request/handler_task.cpp request/request.cpp
+  request/router.cpp request/site.cpp
+  content/stream.cpp)
 spillway_server_unit(clients
-  clients.cpp eviction.cpp ip_address.cpp reclaimer.cpp)
+  net/eviction.cpp net/ip_address.cpp http/reclaimer.cpp request/clients.cpp)
 spillway_server_unit(json
-  json_parser.cpp)
+  content/json_parser.cpp)
 spillway_server_unit(net
-  net/acceptor.cpp net/io_loop.cpp net/poller.cpp net/port.cpp net/tcp_transport.cpp net/tls.cpp)
+  os/epoll.cpp os/socket.cpp
+  net/acceptor.cpp net/io_loop.cpp net/poller.cpp net/tcp_transport.cpp net/tls.cpp
+  port.cpp)
 spillway_server_unit(runtime
-  drain.cpp json.cpp log.cpp log_sink.cpp overload_log.cpp pools.cpp response.cpp runtime.cpp server.cpp
-  signal_listener.cpp
-  admin/admin.cpp admin/control.cpp admin/exposition.cpp admin/live.cpp admin/page.cpp admin/permission.cpp
-  admin/process_metrics.cpp admin/status.cpp admin/valid_metrics.cpp)
+  os/process.cpp os/signal_listener.cpp
+  http/response.cpp telemetry/log.cpp telemetry/log_sink.cpp request/pools.cpp content/json.cpp
+  admin/admin.cpp admin/control.cpp admin/exposition.cpp admin/live.cpp admin/overload_log.cpp admin/page.cpp
+  admin/permission.cpp admin/process_metrics.cpp admin/status.cpp admin/valid_metrics.cpp
+  drain.cpp runtime.cpp server.cpp)
 spillway_server_unit(sizing
-  admin/activity.cpp admin/advice.cpp admin/bottleneck.cpp sizing/sizing.cpp)
+  sizing/sizing.cpp admin/activity.cpp admin/advice.cpp admin/bottleneck.cpp)
 spillway_server_unit(settings
-  settings/check.cpp settings/configure.cpp settings/environment.cpp settings/lookup.cpp settings/setting.cpp
-  settings/settings_file.cpp settings/table.cpp)
+  settings/check.cpp settings/environment.cpp settings/lookup.cpp settings/setting.cpp settings/settings_file.cpp
+  settings/table.cpp
+  configure.cpp)
 
 include(page/embed.cmake)
 spillway_embed_page(spillway_server)

@@ -12,7 +12,7 @@
 #include <spillway/executor.hpp>
 
 #include "ledger.hpp"
-#include "thread.hpp"
+#include "os/thread.hpp"
 
 namespace spillway::detail {
 

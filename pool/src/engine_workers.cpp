@@ -4,8 +4,8 @@
 
 #include <spillway/this_thread.hpp>
 
-#include "cpu_times.hpp"
 #include "engine.hpp"
+#include "os/cpu_times.hpp"
 
 namespace spillway::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "futex.hpp"
+#include "os/futex.hpp"
 
 namespace spillway::detail {
 

@@ -35,9 +35,9 @@ struct Lender::Record : ListNode {
 
 // Why no more connections are open than there are places: each is idle, or with a place's holder, or being
 // closed by tend(); and a holder opens one only when none is idle and none is being closed.
-class Lender::Stock {
+class Lender::Impl {
  public:
-  Stock(Downstream& downstream, Hooks hooks, ConnectionPoolOptions options)
+  Impl(Downstream& downstream, Hooks hooks, ConnectionPoolOptions options)
       : downstream_(downstream), hooks_(std::move(hooks)), options_(std::move(options)) {
     if (!hooks_.open) throw std::invalid_argument("a connection pool needs a way to open connections");
     if (std::min({options_.check_after_idle, options_.idle_timeout, options_.max_age,
@@ -112,7 +112,7 @@ class Lender::Stock {
   }
 
   PooledConnection open(const std::stop_token& stop) {
-    std::call_once(tender_started_, [this] { tender_ = std::jthread(std::bind_front(&Stock::run, this)); });
+    std::call_once(tender_started_, [this] { tender_ = std::jthread(std::bind_front(&Impl::run, this)); });
     {
       const std::scoped_lock until_closed(closing_);
     }
@@ -188,23 +188,23 @@ void* Lender::Loan::connection() const noexcept { return record_->connection.obj
 void Lender::Loan::discard() noexcept { record_->is_discarded = true; }
 
 void Lender::Loan::Return::operator()(Record* record) const noexcept {
-  stock->take_back(std::unique_ptr<Record>(record));
+  impl->take_back(std::unique_ptr<Record>(record));
 }
 
 Lender::Lender(Downstream& downstream, Hooks hooks, ConnectionPoolOptions options)
-    : stock_(std::make_unique<Stock>(downstream, std::move(hooks), std::move(options))),
+    : impl_(std::make_unique<Impl>(downstream, std::move(hooks), std::move(options))),
       guard_(downstream.make_guard_ ? downstream.make_guard_() : nullptr) {}
 
 Lender::~Lender() = default;
 
 Lender::Loan Lender::lend(const std::stop_token& stop, std::string_view holder) {
-  Loan loan(stock_->enrol(stop, holder), stock_.get());
-  stock_->equip(*loan.record_, stop);
+  Loan loan(impl_->enrol(stop, holder), impl_.get());
+  impl_->equip(*loan.record_, stop);
   return loan;
 }
 
-void Lender::tend(Instant now) { stock_->tend(now); }
+void Lender::tend(Instant now) { impl_->tend(now); }
 
-ConnectionPoolStats Lender::stats() const { return stock_->stats(); }
+ConnectionPoolStats Lender::stats() const { return impl_->stats(); }
 
 }  // namespace spillway::detail

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "futex.hpp"
+#include "os/futex.hpp"
 
 namespace spillway::detail {
 namespace {

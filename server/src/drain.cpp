@@ -21,7 +21,7 @@ constexpr Duration time_between_looks = 2ms;
 void drain(Site& site, Port& port, Pools& pools, StopRequests& stop_requests) {
   // While a connection is open, its request may yet need a pool.
   const auto is_done = [&] {
-    if (site.connections > 0) return false;
+    if (site.port.connections > 0) return false;
     pools.shutdown();
     return pools.are_terminated();
   };
@@ -35,7 +35,7 @@ void drain(Site& site, Port& port, Pools& pools, StopRequests& stop_requests) {
   };
 
   site.log.write(LogLevel::info, "stopping: no longer ready, and finishing what was accepted");
-  site.draining = true;
+  site.port.draining = true;
   stop_requests.wait_for(second_request, after(Clock::now(), site.options.drain_delay));
   port.drain();
   if (wait_until_done(expiry(Clock::now(), site.options.drain_timeout), second_request)) return;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "log.hpp"
-#include "net/port.hpp"
-#include "pools.hpp"
-#include "site.hpp"
+#include "port.hpp"
+#include "request/pools.hpp"
+#include "request/site.hpp"
 #include "stop_requests.hpp"
+#include "telemetry/log.hpp"
 
 // The end of a server, for the thread that has seen the first request to stop.
 namespace spillway::detail {

@@ -1,7 +1,6 @@
 #include "runtime.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -11,18 +10,19 @@
 #include <spillway/this_thread.hpp>
 
 #include "admin/admin.hpp"
+#include "admin/overload_log.hpp"
 #include "drain.hpp"
-#include "overload_log.hpp"
+#include "os/process.hpp"
+#include "os/signal_listener.hpp"
 #include "settings/check.hpp"
-#include "signal_listener.hpp"
 
 namespace spillway::detail {
 namespace {
 
 constexpr std::size_t most_admin_connections = 32;
 
-// The server that cannot finish draining while this thread waits.
-thread_local const Runtime* employer = nullptr;
+// The server that this thread belongs to, which cannot finish draining while this thread waits for it.
+thread_local const Runtime* owner_of_this_thread = nullptr;
 
 ServerOptions checked(ServerOptions options) {
   check_options(options);
@@ -32,19 +32,11 @@ ServerOptions checked(ServerOptions options) {
 // The admin port has limits of its own, so that no setting and no overload of the public one can shut it.
 ServerOptions admin_options() { return {.max_body_bytes = 64UL << 10U}; }
 
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 // Keeps some descriptors back for admin, loops and application.
 std::size_t room_for_connections(std::size_t loops, std::size_t downstream_places) {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
+  const std::size_t limit = os::descriptor_limit();
   const std::size_t kept_back = 64 + most_admin_connections + 5 * loops + 3 * downstream_places;
-  return limit.rlim_cur - std::min<std::size_t>(kept_back, limit.rlim_cur * 3 / 4);
+  return limit - std::min(kept_back, limit * 3 / 4);
 }
 
 Handler wrapped(Handler handler, const std::vector<Middleware>& middleware) {
@@ -62,7 +54,7 @@ Runtime::Runtime(ServerOptions options)
     : log_(options.log_level, options.log_format),
       site_(checked(std::move(options)), log_),
       admin_site_(admin_options(), log_),
-      pools_(site_.options, log_, [this] { employer = this; }) {}
+      pools_(site_.options, log_, [this] { owner_of_this_thread = this; }) {}
 
 // Pools settle into the loops, and the loops' threads call the pools: so both end before either is destroyed.
 Runtime::~Runtime() {
@@ -78,7 +70,7 @@ void Runtime::stop_and_await_handlers() {
 
 bool Runtime::prepare_for_destruction() {
   if (serving_in_ != 0 && serving_in_ != getpid()) return false;
-  if (employer != this) return true;
+  if (owner_of_this_thread != this) return true;
   stop_other_handlers(pools_);
   log_.flush();
   return false;
@@ -88,7 +80,7 @@ bool Runtime::prepare_for_destruction() {
 // another shares its guard, and one that is made after the start for a moment's use gets none.
 void Runtime::guard_connection_pools(Downstream& downstream) {
   const auto stop_first = [this, name = downstream.name()](void*) {
-    if (serving_in_ != getpid() || employer == this) return;
+    if (serving_in_ != getpid() || owner_of_this_thread == this) return;
     if (!stop_requests_.wait_for(1, Clock::now())) {
       log_.write(LogLevel::info,
                  "the connection pool of " + name + " is being destroyed, so the server stops");
@@ -113,7 +105,7 @@ void Runtime::start() {
 }
 
 void Runtime::run() {
-  raise_descriptor_limit();
+  os::raise_descriptor_limit();
   prepare();
   const SignalListener signals([this](int number) {
     if (number == SIGHUP) {
@@ -132,7 +124,7 @@ void Runtime::run() {
 
 bool Runtime::stop() {
   stop_requests_.request();
-  return employer != this && await_stop();
+  return owner_of_this_thread != this && await_stop();
 }
 
 void Runtime::prepare() {
@@ -165,7 +157,7 @@ void Runtime::open_ports() try {
 
   const auto begin_thread = [this](std::string name) {
     this_thread::set_name(std::move(name));
-    employer = this;
+    owner_of_this_thread = this;
   };
   const auto begin_io = [=](std::size_t loop) { begin_thread("io-" + std::to_string(loop + 1)); };
   const auto begin_admin = [=](std::size_t) { begin_thread("admin"); };
@@ -195,7 +187,6 @@ bool Runtime::watch_and_drain() {
     overload.look(watched.stats().overloaded, watched.group_stats(), Clock::now());
   };
   while (!stop_requests_.wait_for(1, Clock::now() + std::chrono::milliseconds(500))) {
-    site_.budget.spares().free_if_unwanted();
     for (const auto& [name, pool] : pools_.all()) look_at("pool ", pool);
     for (const Downstream& downstream : downstreams()) look_at("downstream ", downstream);
   }
@@ -213,6 +204,12 @@ bool Runtime::await_stop() {
   const std::shared_future<bool> stopped_cleanly = stopped_cleanly_;
   lock.unlock();
   return !stopped_cleanly.valid() || stopped_cleanly.get();
+}
+
+HttpSnapshot Runtime::http_snapshot() const {
+  return {.traffic = port().traffic(),
+          .connections = site_.port.connections,
+          .buffered_bytes = site_.budget.used()};
 }
 
 const Port& Runtime::port() const {

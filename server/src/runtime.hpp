@@ -12,15 +12,12 @@
 
 #include <spillway/server.hpp>
 
-#include "log.hpp"
-#include "net/port.hpp"
-#include "pools.hpp"
-#include "site.hpp"
+#include "admin/server_control.hpp"
+#include "port.hpp"
+#include "request/pools.hpp"
+#include "request/site.hpp"
 #include "stop_requests.hpp"
-
-namespace prometheus {
-class Collectable;
-}
+#include "telemetry/log.hpp"
 
 namespace spillway::detail {
 
@@ -34,10 +31,10 @@ struct Application {
 };
 
 // The parts of a Server, and their life: start, serve, drain.
-class Runtime {
+class Runtime final : public ServerControl {
  public:
   explicit Runtime(ServerOptions options);
-  ~Runtime();
+  ~Runtime() override;
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
@@ -54,25 +51,33 @@ class Runtime {
   // Has the server stop before the last of a downstream's connection pools is destroyed under its handlers.
   void guard_connection_pools(Downstream& downstream);
 
-  [[nodiscard]] const ServerOptions& options() const { return site_.options; }
-  [[nodiscard]] Log& log() { return log_; }
+  [[nodiscard]] const ServerOptions& options() const override { return site_.options; }
+  [[nodiscard]] Log& log() override { return log_; }
   [[nodiscard]] Site& site() { return site_; }
   [[nodiscard]] Pools& pools() { return pools_; }
-  [[nodiscard]] std::deque<Downstream>& downstreams() { return application_.downstreams; }
+  [[nodiscard]] std::deque<Downstream>& downstreams() override { return application_.downstreams; }
   [[nodiscard]] const Application& application() const { return application_; }
   // These throw std::logic_error if there is none.
   [[nodiscard]] const Port& port() const;
   [[nodiscard]] const Port& admin_port() const;
 
  private:
+  [[nodiscard]] const Router& router() const override { return site_.router; }
+  [[nodiscard]] bool is_ready() const override { return site_.ready; }
+  [[nodiscard]] bool is_draining() const override { return site_.port.draining; }
+  [[nodiscard]] bool is_admin_on_loopback() const override { return admin_port().is_loopback(); }
+  [[nodiscard]] HttpSnapshot http_snapshot() const override;
+  [[nodiscard]] Collectables application_metrics() const override { return application_.metrics; }
+  [[nodiscard]] Pools::Map& executors() override { return pools_.all(); }
+  void log_settings_of(const Executor& pool) override { pools_.describe(pool); }
+
   // All of a start that the settings or the routes can make fail.
   void prepare();
   void build_site();
   void open_ports();
   // Starts the threads.
   void launch();
-  // On a thread of its own: frees spare blocks and logs overloads until it is asked to stop. False if a
-  // handler still runs.
+  // On a thread of its own: logs overloads until it is asked to stop. False if a handler still runs.
   bool watch_and_drain();
   // What that returned; true at once if it was never launched.
   bool await_stop();

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include <spillway/metrics.hpp>
+
 #include "http/text.hpp"
 #include "runtime.hpp"
 
@@ -77,5 +79,10 @@ std::uint16_t Server::admin_port() const { return runtime_->admin_port().number(
 std::string Server::url() const { return runtime_->port().url(); }
 Executor& Server::pool(std::string_view name) { return runtime_->pools().named(name); }
 void Server::log(LogLevel level, std::string_view message) { runtime_->log().write(level, message); }
+
+void add_metrics(Server& server, std::shared_ptr<const prometheus::Collectable> metrics) {
+  if (!metrics) throw std::invalid_argument("add_metrics was given a null pointer");
+  runtime_of(server).application_to_change().metrics.push_back(std::move(metrics));
+}
 
 }  // namespace spillway

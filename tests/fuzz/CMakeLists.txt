@@ -7,7 +7,7 @@ add_library(fuzzed STATIC)
 foreach(source IN LISTS server_sources)
   get_source_file_property(unit ${source} TARGET_DIRECTORY spillway_server UNITY_GROUP)
   if(unit MATCHES "^(http|clients|json)$"
-     OR source MATCHES "src/(json|log|log_sink|response|settings/(check|lookup|setting|settings_file|table))\\.cpp")
+     OR source MATCHES "/(json|log|log_sink|response|settings/(check|lookup|setting|settings_file|table))\\.cpp")
     target_sources(fuzzed PRIVATE ${source})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
   endif()

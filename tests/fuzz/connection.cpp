@@ -97,7 +97,7 @@ void take_any_step(Stage& stage, Random& random) {
 }
 
 void suffer_any_mishap(Stage& stage, Random& random) {
-  detail::Site& site = stage.loop.site();
+  detail::Site& site = stage.site;
   switch (random() % 16) {
     case 0:
       stage.wire.is_broken = true;
@@ -106,14 +106,14 @@ void suffer_any_mishap(Stage& stage, Random& random) {
       stage.wire.to_server = {};
       break;
     case 2:
-      if (site.draining.exchange(true)) {
+      if (site.port.draining.exchange(true)) {
         stage.loop.expire_drain();
       } else {
         stage.loop.drain();
       }
       break;
     case 3:
-      site.crowded = !stage.loop.evict_one();
+      site.port.crowded = !stage.loop.evict_one();
       break;
     default:
       stage.pass(1ms * (1UL << random() % 17));
@@ -122,7 +122,7 @@ void suffer_any_mishap(Stage& stage, Random& random) {
 
 bool wait_for_memory(Stage& stage) {
   stage.pass(10ms);
-  return !stage.wire.is_closed && stage.loop.site().budget.waiting().wanted > 0;
+  return !stage.wire.is_closed && stage.site.budget.waiting().wanted > 0;
 }
 
 // The end of the input must be enough to end the connection. Time passes only while it waits for memory.
@@ -134,11 +134,11 @@ std::string play_out(Stage& stage) {
   };
   while (step() || wait_for_memory(stage) || step()) {
   }
-  detail::Site& site = stage.loop.site();
-  check(stage.wire.is_closed && site.connections == 0, "the connection ends", stage.wire.to_client);
+  detail::Site& site = stage.site;
+  check(stage.wire.is_closed && site.port.connections == 0, "the connection ends", stage.wire.to_client);
   stage.pass(1s);
   check(site.budget.used() == 0 && site.budget.waiting().wanted == 0, "the budget is given back");
-  site.draining = site.crowded = false;
+  site.port.draining = site.port.crowded = false;
   return without_what_varies(std::move(stage.wire.to_client));
 }
 

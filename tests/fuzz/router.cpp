@@ -1,6 +1,6 @@
 // Each line of the input is a route to add, and then a request to match: one letter for the method, and a
 // path. The router must agree with a search that tries every route in turn.
-#include "router.hpp"
+#include "request/router.hpp"
 
 #include <stdexcept>
 

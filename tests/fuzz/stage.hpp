@@ -5,16 +5,17 @@
 #include <utility>
 
 #include "fuzz/wire.hpp"
-#include "loop.hpp"
+#include "http_stack.hpp"
 
 namespace spillway::fuzz {
 
 // A loop with one connection, on one thread and a clock of its own. The site's pool must be full and have the
 // policy caller-runs: then every request comes back here, and runs when it is told to.
-class Stage final : detail::Loop::Driver {
+class Stage final : detail::EventLoop::Driver {
  public:
-  Stage(detail::Site& site, std::string_view input) : wire{.to_server = input}, loop(site, *this) {
-    ++site.connections;
+  Stage(detail::Site& served, std::string_view input)
+      : site(served), wire{.to_server = input}, loop(site.port, site.options, *this), stack_(loop, site) {
+    ++site.port.connections;
     loop.expect_connection();
     loop.adopt(std::make_unique<WireTransport>(wire), {});
   }
@@ -27,9 +28,9 @@ class Stage final : detail::Loop::Driver {
   }
 
   bool run_handler() {
-    const Ref exchange = std::exchange(to_run_, {});
-    if (!exchange) return false;
-    Batch::run_on_caller(*exchange->route->pool, *exchange);
+    const detail::Callback call = std::exchange(to_run_, {});
+    if (call.target() == nullptr) return false;
+    call();
     loop.resume([] {});
     return true;
   }
@@ -41,21 +42,23 @@ class Stage final : detail::Loop::Driver {
     loop.on_alarm();
   }
 
+  detail::Site& site;
   Wire wire;
-  detail::Loop loop;
+  detail::EventLoop loop;
 
  private:
   Instant read_clock() override { return now_; }
   void request_turn() override { owes_turn_ = true; }
   void set_alarm(Instant when) override { alarm_ = when; }
-  void run_on_this_thread(Ref<detail::Exchange> exchange) override { to_run_ = std::move(exchange); }
-  void leave_thread_to(const detail::Exchange&) override {}
-  [[nodiscard]] bool can_spare_a_thread() const override { return true; }
+  void run_blocking(detail::Callback call) override { to_run_ = std::move(call); }
+  void detach_blocking(const RefCounted& /*target*/) override {}
+  [[nodiscard]] bool can_detach() const override { return true; }
 
   Instant now_ = Clock::now() + std::chrono::hours(24);  // so that the pool's real clock meets no deadline
   Instant alarm_ = never;
   bool owes_turn_ = false;
-  Ref<detail::Exchange> to_run_;
+  detail::Callback to_run_;
+  detail::HttpStack stack_;
 };
 
 }  // namespace spillway::fuzz

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "fuzz/check.hpp"
-#include "transport.hpp"
+#include "net/transport.hpp"
 
 namespace spillway::fuzz {
 
@@ -87,8 +87,7 @@ class WireTransport final : public detail::Transport {
   }
 
   void cancel_read() override { wire_.is_reading = false; }
-  void gather(std::size_t /*count*/) override {}
-  void ask_for_more() override {}
+  void acknowledge_now() override {}
   void keep_alive(Duration /*timeout*/) override {}
   std::size_t unread() override { return wire_.to_server.size(); }
   std::size_t undelivered() override { return 0; }

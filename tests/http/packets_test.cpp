@@ -42,7 +42,6 @@ TEST_P(Packets, ARequestInPiecesDoesNotWaitForADelayedAcknowledgement) {
   }
 }
 
-// The server lets the rest of a body that comes fast gather in the kernel, but not for long.
 TEST_P(Packets, ALargeBodyThatStopsShortIsStillReadAndTimed) {
   const Serving server = serve();
   Client client = sent(server.address(), upload_head(mib) + std::string(100 * kib, 'x'));

@@ -118,8 +118,7 @@ Database::Database(Store store, int pool_size) : store_(store), address_(folder_
   direct_address_ = url.substr(0, url.rfind('/') + 1) + name;
   address_ = url.substr(0, url.rfind(':') + 1) + port + "/" + name;
   const std::string script = SCRIPTS_FOLDER "/pgbouncer";
-  pooler_.emplace(std::vector<std::string>{script, folder_.path(), port, url,
-                                           std::to_string(pool_size)});
+  pooler_.emplace(std::vector<std::string>{script, folder_.path(), port, url, std::to_string(pool_size)});
   if (!eventually([this] { return pooler_->errors().find("process up") != std::string::npos; })) {
     throw std::runtime_error("PgBouncer did not start: " + pooler_->errors());
   }

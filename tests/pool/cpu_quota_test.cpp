@@ -6,7 +6,7 @@
 
 #include <spillway/this_thread.hpp>
 
-#include "cpu_quota.hpp"
+#include "os/cpu_quota.hpp"
 #include "pool/fixtures.hpp"
 
 namespace spillway::test {

@@ -4,7 +4,7 @@
 
 #include <spillway/clock.hpp>
 
-#include "cpu_times.hpp"
+#include "os/cpu_times.hpp"
 #include "scheduling/moving_average.hpp"
 
 namespace spillway::detail {

@@ -19,7 +19,7 @@
 namespace spillway {
 
 namespace detail {
-class Exchange;
+class HandlerTask;
 }
 
 inline constexpr std::chrono::seconds outcome_grace{4};
@@ -39,7 +39,7 @@ struct HeaderView {
 //   query<std::optional<int>>("limit")   the same, but empty when it is missing
 class Request {
  public:
-  explicit Request(detail::Exchange& exchange) : exchange_(exchange) {}
+  explicit Request(detail::HandlerTask& task) : task_(task) {}
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
@@ -164,7 +164,7 @@ class Request {
            (texts.empty() ? "is missing: it must be " : "must be ") + FromText<Value>::expected());
   }
 
-  detail::Exchange& exchange_;
+  detail::HandlerTask& task_;
   mutable std::forward_list<std::any> attachments_;
 };
 

@@ -6,7 +6,7 @@
 namespace spillway {
 
 namespace detail {
-class StreamChannel;
+class BodyChannel;
 }
 
 struct ServerSentEvent {
@@ -18,7 +18,7 @@ struct ServerSentEvent {
 // The body of a reply that is sent while it is made. For the worker that was given it.
 class Stream {
  public:
-  explicit Stream(detail::StreamChannel& channel) : channel_(channel) {}
+  explicit Stream(detail::BodyChannel& channel) : channel_(channel) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
@@ -32,7 +32,7 @@ class Stream {
   [[nodiscard]] const std::stop_token& stop_token() const;
 
  private:
-  detail::StreamChannel& channel_;
+  detail::BodyChannel& channel_;
 };
 
 }  // namespace spillway

@@ -3,27 +3,27 @@
 #include <fmt/format.h>
 
 #include "admin/permission.hpp"
+#include "admin/server_control.hpp"
 #include "admin/status.hpp"
-#include "runtime.hpp"
 #include "settings/lookup.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {
 namespace {
 
-Executor& pool_in(Runtime& runtime, const Request& request) {
+Executor& pool_in(ServerControl& server, const Request& request) {
   const std::string name(request.param("name"));
-  const auto found = runtime.pools().all().find(name);
-  if (found == runtime.pools().all().end()) {
+  const auto found = server.executors().find(name);
+  if (found == server.executors().end()) {
     throw HttpError({404, "not_found", "there is no pool named " + name});
   }
   return found->second;
 }
 
-Downstream& downstream_in(Runtime& runtime, const Request& request) {
+Downstream& downstream_in(ServerControl& server, const Request& request) {
   const std::string name(request.param("name"));
-  const auto found = std::ranges::find(runtime.downstreams(), name, &Downstream::name);
-  if (found == runtime.downstreams().end()) {
+  const auto found = std::ranges::find(server.downstreams(), name, &Downstream::name);
+  if (found == server.downstreams().end()) {
     throw HttpError({404, "not_found", "there is no downstream named " + name});
   }
   return *found;
@@ -51,8 +51,8 @@ void assign_members(std::string_view body, std::span<const Setting> settings) {
 
 // Runs `change`, if the request may.
 template <class Change>
-Response if_permitted(const Runtime& runtime, const Request& request, Change change) {
-  if (std::optional<Problem> refusal = why_not_permitted(runtime, request)) {
+Response if_permitted(const ServerControl& server, const Request& request, Change change) {
+  if (std::optional<Problem> refusal = why_not_permitted(server, request)) {
     Response response = problem(*std::move(refusal));
     if (response.status() == 401) response.add_header("WWW-Authenticate", "Bearer");
     return response;
@@ -66,39 +66,39 @@ Response if_permitted(const Runtime& runtime, const Request& request, Change cha
 
 }  // namespace
 
-Response show_pool(Runtime& runtime, const Request& request) {
-  return json(status_of(pool_in(runtime, request).stats()));
+Response show_pool(ServerControl& server, const Request& request) {
+  return json(status_of(pool_in(server, request).stats()));
 }
 
-Response show_downstream(Runtime& runtime, const Request& request) {
-  return json(status_of(downstream_in(runtime, request).stats()));
+Response show_downstream(ServerControl& server, const Request& request) {
+  return json(status_of(downstream_in(server, request).stats()));
 }
 
-Response change_pool(Runtime& runtime, const Request& request) {
-  return if_permitted(runtime, request, [&] {
-    Executor& pool = pool_in(runtime, request);
+Response change_pool(ServerControl& server, const Request& request) {
+  return if_permitted(server, request, [&] {
+    Executor& pool = pool_in(server, request);
     PoolOptions changes;
     assign_members(request.body(), pool_settings(changes));
-    if (runtime.options().mode == Mode::thread_per_request &&
+    if (server.options().mode == Mode::thread_per_request &&
         thread_per_request.with(changes) != changes.with(thread_per_request)) {
       throw std::invalid_argument(
           "in mode thread-per-request there is no pool to size; the timeouts can be changed");
     }
     pool.reconfigure(changes);
-    runtime.pools().describe(pool);
+    server.log_settings_of(pool);
     return status_of(pool.stats());
   });
 }
 
-Response change_downstream(Runtime& runtime, const Request& request) {
-  return if_permitted(runtime, request, [&] {
-    Downstream& downstream = downstream_in(runtime, request);
+Response change_downstream(ServerControl& server, const Request& request) {
+  return if_permitted(server, request, [&] {
+    Downstream& downstream = downstream_in(server, request);
     DownstreamStats wanted = downstream.stats();
     assign_members(request.body(), downstream_settings(wanted));
     downstream.reconfigure({.capacity = wanted.capacity, .timeout = wanted.timeout, .order = wanted.order});
-    runtime.log().write(LogLevel::info,
-                        fmt::format("downstream {}: capacity {}, timeout {}, order {}", downstream.name(),
-                                    wanted.capacity, show_duration(wanted.timeout), name_of(wanted.order)));
+    server.log().write(LogLevel::info,
+                       fmt::format("downstream {}: capacity {}, timeout {}, order {}", downstream.name(),
+                                   wanted.capacity, show_duration(wanted.timeout), name_of(wanted.order)));
     return status_of(downstream.stats());
   });
 }

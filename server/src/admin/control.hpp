@@ -6,11 +6,11 @@
 // The pool or downstream that a path names. A change is applied whole, or not at all.
 namespace spillway::detail {
 
-class Runtime;
+class ServerControl;
 
-Response show_pool(Runtime& runtime, const Request& request);
-Response show_downstream(Runtime& runtime, const Request& request);
-Response change_pool(Runtime& runtime, const Request& request);
-Response change_downstream(Runtime& runtime, const Request& request);
+Response show_pool(ServerControl& server, const Request& request);
+Response show_downstream(ServerControl& server, const Request& request);
+Response change_pool(ServerControl& server, const Request& request);
+Response change_downstream(ServerControl& server, const Request& request);
 
 }  // namespace spillway::detail

@@ -1,18 +1,16 @@
 #include "admin/exposition.hpp"
 
+#include <prometheus/collectable.h>
 #include <prometheus/text_serializer.h>
 
 #include <map>
 
-#include <spillway/metrics.hpp>
-
 #include "admin/families.hpp"
 #include "admin/process_metrics.hpp"
+#include "admin/server_control.hpp"
 #include "admin/valid_metrics.hpp"
-#include "runtime.hpp"
 
-namespace spillway {
-namespace detail {
+namespace spillway::detail {
 namespace {
 
 template <class Enum>
@@ -94,13 +92,13 @@ void add_downstream(Families& out, const Downstream& downstream) {
   out.histogram("spillway_downstream_hold_seconds", "Time that places were held.", labels, stats.hold_time);
 }
 
-void add_http(Families& out, const Site& site, const Port& port) {
-  const std::vector<RouteTraffic> traffic = port.traffic();
+void add_http(Families& out, const HttpSnapshot& http, const Router& router) {
+  const std::vector<RouteTraffic>& traffic = http.traffic;
   std::map<std::string, RouteTraffic> by_pattern;
   for (std::size_t index = 0; index < traffic.size(); ++index) {
     if (traffic[index].duration.count == 0) continue;
-    const bool has_route = index < site.router.routes().size();
-    by_pattern[has_route ? site.router.routes()[index].pattern : "unmatched"] += traffic[index];
+    const bool has_route = index < router.routes().size();
+    by_pattern[has_route ? router.routes()[index].pattern : "unmatched"] += traffic[index];
   }
   for (const auto& [route, replies] : by_pattern) {
     for (const RouteTraffic::Series& series : replies.series) {
@@ -114,54 +112,46 @@ void add_http(Families& out, const Site& site, const Port& port) {
                   "From a request's first byte until its reply is ready.", {{"route", route}},
                   replies.duration);
   }
-  out.gauge("spillway_http_connections", "Open connections to the public address.", {},
-            site.connections.load());
+  out.gauge("spillway_http_connections", "Open connections to the public address.", {}, http.connections);
   out.gauge("spillway_http_buffered_bytes", "Memory that counts toward max-buffered-bytes.", {},
-            site.budget.used());
+            http.buffered_bytes);
 }
 
 }  // namespace
 
-std::vector<prometheus::MetricFamily> own_metrics(Runtime& runtime) {
+std::vector<prometheus::MetricFamily> own_metrics(ServerControl& server) {
   std::vector<prometheus::MetricFamily> families;
-  for (const auto& own : runtime.application().metrics) {
+  for (const auto& own : server.application_metrics()) {
     try {
       std::ranges::move(own->Collect(), std::back_inserter(families));
     } catch (...) {
-      runtime.log().write_failure("collecting the application's metrics", std::current_exception());
+      server.log().write_failure("collecting the application's metrics", std::current_exception());
     }
   }
   return families;
 }
 
-std::string expose_metrics(Runtime& runtime, std::set<std::string>& logged_complaints) {
+std::string expose_metrics(ServerControl& server, std::set<std::string>& logged_complaints) {
   Families families;
-  for (const auto& [name, pool] : runtime.pools().all()) {
+  for (const auto& [name, pool] : server.executors()) {
     add_pool(families, pool);
-    add_routes(families, pool, runtime.site().router);
+    add_routes(families, pool, server.router());
   }
-  for (const Downstream& downstream : runtime.downstreams()) add_downstream(families, downstream);
-  add_http(families, runtime.site(), runtime.port());
+  for (const Downstream& downstream : server.downstreams()) add_downstream(families, downstream);
+  add_http(families, server.http_snapshot(), server.router());
   families.counter("spillway_log_lost_writes_total",
                    "Lines, or batches of access log lines, that could not be written in time.", {},
-                   runtime.log().lost());
+                   server.log().lost());
   add_process_metrics(families);
-  std::ranges::move(own_metrics(runtime), std::back_inserter(families.all()));
+  std::ranges::move(own_metrics(server), std::back_inserter(families.all()));
 
   ValidMetrics valid;
   for (prometheus::MetricFamily& family : families.all()) valid.add(std::move(family));
   for (const std::string& complaint : valid.complaints()) {
-    if (!logged_complaints.contains(complaint)) runtime.log().write(LogLevel::warn, complaint);
+    if (!logged_complaints.contains(complaint)) server.log().write(LogLevel::warn, complaint);
   }
   logged_complaints = valid.complaints();
   return prometheus::TextSerializer().Serialize(valid.families());
 }
 
-}  // namespace detail
-
-void add_metrics(Server& server, std::shared_ptr<const prometheus::Collectable> metrics) {
-  if (!metrics) throw std::invalid_argument("add_metrics was given a null pointer");
-  runtime_of(server).application_to_change().metrics.push_back(std::move(metrics));
-}
-
-}  // namespace spillway
+}  // namespace spillway::detail

@@ -7,19 +7,20 @@
 #include "admin/exposition.hpp"
 #include "admin/permission.hpp"
 #include "admin/process_metrics.hpp"
+#include "admin/server_control.hpp"
 #include "admin/status.hpp"
-#include "runtime.hpp"
+#include "os/process.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {
 namespace {
 
-Sample take_sample(Runtime& runtime) {
+Sample take_sample(ServerControl& server) {
   Sample sample{.at = Clock::now(), .cores = usable_cpus(), .cpu_time = process_cpu_time()};
-  for (const auto& [name, pool] : runtime.pools().all()) {
+  for (const auto& [name, pool] : server.executors()) {
     sample.pools.push_back({name, pool.stats(), pool.cpu_time()});
   }
-  for (const Downstream& downstream : runtime.downstreams()) {
+  for (const Downstream& downstream : server.downstreams()) {
     sample.downstreams.push_back({downstream.name(), downstream.stats()});
   }
   return sample;
@@ -72,22 +73,22 @@ Json fields_for(const std::vector<Setting>& settings) {
   return fields;
 }
 
-Json forms_for(const Runtime& runtime, const Request& request) {
+Json forms_for(const ServerControl& server, const Request& request) {
   PoolOptions pool;
   DownstreamStats downstream;
   Json forms{{"pools", fields_for(pool_settings(pool))},
              {"downstreams", fields_for(downstream_settings(downstream))}};
-  if (const std::optional<Problem> refusal = why_not_permitted(runtime, request)) {
+  if (const std::optional<Problem> refusal = why_not_permitted(server, request)) {
     forms["refusal"] = {{"reason", refusal->reason}, {"detail", refusal->detail}};
   }
   return forms;
 }
 
-Json own_counters_and_gauges(Runtime& runtime) {
+Json own_counters_and_gauges(ServerControl& server) {
   constexpr std::size_t most_shown = 200;
   Json shown = Json::array();
   std::size_t total = 0;
-  for (const prometheus::MetricFamily& family : own_metrics(runtime)) {
+  for (const prometheus::MetricFamily& family : own_metrics(server)) {
     const bool is_counter = family.type == prometheus::MetricType::Counter;
     if (!is_counter && family.type != prometheus::MetricType::Gauge) continue;
     for (const prometheus::ClientMetric& metric : family.metric) {
@@ -106,7 +107,7 @@ Json own_counters_and_gauges(Runtime& runtime) {
 }  // namespace
 
 Json LiveFeed::report(const Request& request) {
-  samples_.add(take_sample(runtime_));
+  samples_.add(take_sample(server_));
   const Activity latest = samples_.over(std::chrono::milliseconds(900));
   const Activity lasting = samples_.over(RecentSamples::memory);
 
@@ -128,10 +129,10 @@ Json LiveFeed::report(const Request& request) {
           {"process",
            {{"cores", latest.cores},
             {"cores_used", latest.cores_used},
-            {"resident_bytes", process_memory().resident_bytes},
-            {"connections", runtime_.site().connections.load()}}},
-          {"metrics", own_counters_and_gauges(runtime_)},
-          {"forms", forms_for(runtime_, request)}};
+            {"resident_bytes", os::process_memory().resident_bytes},
+            {"connections", server_.http_snapshot().connections}}},
+          {"metrics", own_counters_and_gauges(server_)},
+          {"forms", forms_for(server_, request)}};
 }
 
 }  // namespace spillway::detail

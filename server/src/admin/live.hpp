@@ -6,18 +6,18 @@
 
 namespace spillway::detail {
 
-class Runtime;
+class ServerControl;
 
 // All that the live page shows. It samples only when it is asked, so a server that nobody watches pays
 // nothing. Only the admin thread may call it.
 class LiveFeed {
  public:
-  explicit LiveFeed(Runtime& runtime) : runtime_(runtime) {}
+  explicit LiveFeed(ServerControl& server) : server_(server) {}
 
   Json report(const Request& request);
 
  private:
-  Runtime& runtime_;
+  ServerControl& server_;
   RecentSamples samples_;
 };
 

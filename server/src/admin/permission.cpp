@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "admin/server_control.hpp"
 #include "http/text.hpp"
 #include "http/url.hpp"
-#include "runtime.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -33,12 +33,12 @@ bool has_loopback_host(const Request& request) {
 }  // namespace
 
 // With no token, the Host must be loopback too: a web page can point a name of its own at 127.0.0.1.
-std::optional<Problem> why_not_permitted(const Runtime& runtime, const Request& request) {
-  if (const std::string& token = runtime.options().admin_token; !token.empty()) {
+std::optional<Problem> why_not_permitted(const ServerControl& server, const Request& request) {
+  if (const std::string& token = server.options().admin_token; !token.empty()) {
     if (bears_token(request, token)) return std::nullopt;
     return Problem{401, "unauthorized", "a change needs the admin token, as Authorization: Bearer TOKEN"};
   }
-  if (runtime.admin_port().is_loopback() && has_loopback_host(request)) return std::nullopt;
+  if (server.is_admin_on_loopback() && has_loopback_host(request)) return std::nullopt;
   return Problem{403, "forbidden",
                  "without an admin-token, changes need a loopback admin address and a loopback Host"};
 }

@@ -7,9 +7,9 @@
 
 namespace spillway::detail {
 
-class Runtime;
+class ServerControl;
 
 // Why this request to the admin port may change nothing, if it may not.
-std::optional<Problem> why_not_permitted(const Runtime& runtime, const Request& request);
+std::optional<Problem> why_not_permitted(const ServerControl& server, const Request& request);
 
 }  // namespace spillway::detail

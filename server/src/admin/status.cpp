@@ -1,6 +1,6 @@
 #include "admin/status.hpp"
 
-#include "runtime.hpp"
+#include "admin/server_control.hpp"
 #include "settings/table.hpp"
 
 namespace spillway::detail {
@@ -65,15 +65,15 @@ Json status_of(const DownstreamStats& stats) {
   return status;
 }
 
-Json status_of_pools(Runtime& runtime) {
+Json status_of_pools(ServerControl& server) {
   Json all = Json::object();
-  for (const auto& [name, pool] : runtime.pools().all()) all[name] = status_of(pool.stats());
+  for (const auto& [name, pool] : server.executors()) all[name] = status_of(pool.stats());
   return all;
 }
 
-Json status_of_downstreams(Runtime& runtime) {
+Json status_of_downstreams(ServerControl& server) {
   Json all = Json::object();
-  for (const Downstream& downstream : runtime.downstreams()) {
+  for (const Downstream& downstream : server.downstreams()) {
     all[downstream.name()] = status_of(downstream.stats());
   }
   return all;

@@ -7,11 +7,11 @@
 // Pools and downstreams as JSON: their settings, named as in the file, and their figures.
 namespace spillway::detail {
 
-class Runtime;
+class ServerControl;
 
 Json status_of(const PoolStats& stats);
 Json status_of(const DownstreamStats& stats);
-Json status_of_pools(Runtime& runtime);
-Json status_of_downstreams(Runtime& runtime);
+Json status_of_pools(ServerControl& server);
+Json status_of_downstreams(ServerControl& server);
 
 }  // namespace spillway::detail

@@ -17,7 +17,6 @@ void Buffer::compact() {
 bool Buffer::set_capacity(std::size_t wanted) {
   if (wanted == capacity()) return true;
   compact();
-  if (move_into_spare(wanted)) return true;
   if (!charge_.resize(wanted)) return false;
   if (empty()) bytes_.reset();  // shrinking in place would leave a large block's pages pinned by a small one
   char* const moved = static_cast<char*>(std::realloc(bytes_.get(), wanted));
@@ -26,15 +25,8 @@ bool Buffer::set_capacity(std::size_t wanted) {
     return false;
   }
   std::ignore = bytes_.release();
-  bytes_ = Block(moved, {&charge_.budget().spares(), wanted});
-  return true;
-}
-
-bool Buffer::move_into_spare(std::size_t least) {
-  Block spare = charge_.budget().spares().take(least);
-  if (!spare || !charge_.resize(spare.get_deleter().size)) return false;
-  std::ranges::copy(view(), spare.get());
-  bytes_ = std::move(spare);
+  bytes_.reset(moved);
+  capacity_ = wanted;
   return true;
 }
 
@@ -66,7 +58,7 @@ bool Buffer::move_to(Buffer& target, std::size_t count) {
   return true;
 }
 
-Charge Buffer::dissolve() {
+Charge Buffer::release_storage() {
   bytes_.reset();
   begin_ = end_ = 0;
   return std::move(charge_);

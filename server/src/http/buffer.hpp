@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -16,14 +18,13 @@ class Buffer {
   [[nodiscard]] std::string_view view() const { return {bytes_.get() + begin_, size()}; }
   [[nodiscard]] std::size_t size() const { return end_ - begin_; }
   [[nodiscard]] bool empty() const { return begin_ == end_; }
-  [[nodiscard]] std::size_t capacity() const { return bytes_ ? bytes_.get_deleter().size : 0; }
+  [[nodiscard]] std::size_t capacity() const { return bytes_ ? capacity_ : 0; }
 
   [[nodiscard]] std::size_t charged() const { return charge_.size(); }
 
   void consume(std::size_t count) { begin_ += count; }
 
   // These move the bytes, so not while the buffer is lent. False, and unchanged, if over the budget.
-  // A large capacity may come out larger than was asked for.
   [[nodiscard]] bool set_capacity(std::size_t wanted);
   [[nodiscard]] bool make_room(std::size_t count, std::size_t most_capacity);
   // There must be room.
@@ -42,13 +43,17 @@ class Buffer {
   [[nodiscard]] bool move_to(Buffer& target, std::size_t count);
 
   // Frees the memory, and leaves the charge with the caller.
-  Charge dissolve();
+  Charge release_storage();
 
  private:
-  void compact();
-  bool move_into_spare(std::size_t least);
+  struct Free {
+    void operator()(char* memory) const noexcept { std::free(memory); }
+  };
 
-  Block bytes_;  // from realloc, which neither zeroes nor, when large, copies
+  void compact();
+
+  std::unique_ptr<char, Free> bytes_;  // from realloc, which neither zeroes nor, when large, copies
+  std::size_t capacity_ = 0;           // of bytes_, unless that is null
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   Charge charge_;

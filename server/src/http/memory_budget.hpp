@@ -5,8 +5,6 @@
 #include <cstddef>
 #include <utility>
 
-#include "http/spare_blocks.hpp"
-
 namespace spillway::detail {
 
 // Bounds the bytes that all requests and replies hold together. Any thread may call it.
@@ -22,8 +20,7 @@ class MemoryBudget {
     std::size_t held = 0;
   };
 
-  explicit MemoryBudget(std::size_t limit)
-      : main_{limit}, small_{limit / 8}, spares_(std::min(limit / 8, most_spare_bytes)) {}
+  explicit MemoryBudget(std::size_t limit) : main_{limit}, small_{limit / 8} {}
 
   [[nodiscard]] std::size_t limit() const { return main_.limit; }
   [[nodiscard]] std::size_t used() const { return main_.used + small_.used; }
@@ -38,12 +35,8 @@ class MemoryBudget {
     held_while_waiting_ += to.held - from.held;
   }
 
-  [[nodiscard]] SpareBlocks& spares() { return spares_; }
-
  private:
   friend class Charge;
-
-  static constexpr std::size_t most_spare_bytes = 32UL << 20U;
 
   struct Account {
     std::size_t limit;
@@ -62,7 +55,6 @@ class MemoryBudget {
   Account small_;
   std::atomic<std::size_t> wanted_{0};
   std::atomic<std::size_t> held_while_waiting_{0};
-  SpareBlocks spares_;
 };
 
 // One buffer's share of a budget, given back by the destructor.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "net/tcp_transport.hpp"
+#include "os/socket.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -23,7 +24,6 @@ void adopt_socket(const Acceptor::Shared& shared, IoLoop& io, int descriptor, co
     if (descriptor >= 0) close(descriptor);
     io.loop().forget_expected_connection();
   }
-  io.expect_request();
 }
 
 }  // namespace
@@ -68,16 +68,15 @@ Acceptor::Result Acceptor::accept_several() try {
   return Result::no_room;
 }
 
-// accept4, because Asio's accept leaves the descriptor open in any program that a handler starts.
+// Asio's own accept would leave the descriptor open in any program that a handler starts.
 Acceptor::Result Acceptor::accept_one(std::size_t max_connections) {
-  std::atomic<std::size_t>& connections = shared_.site.connections;
+  std::atomic<std::size_t>& connections = shared_.port.connections;
   if (connections++ >= max_connections) {
     --connections;
     return Result::no_room;
   }
   IpAddress peer;
-  socklen_t size = sizeof peer;
-  const int descriptor = accept4(listener_.native_handle(), &peer.any, &size, SOCK_CLOEXEC | SOCK_NONBLOCK);
+  const int descriptor = os::accept_socket(listener_.native_handle(), peer.any, sizeof peer);
   if (descriptor >= 0) {
     hand_over(descriptor, peer);
     return Result::accepted;
@@ -106,9 +105,8 @@ void Acceptor::hand_over(int descriptor, const IpAddress& peer) {
 // Other loops look at their own idle connections, since they see the same client waiting. If all are busy,
 // the next reply gives up its place.
 void Acceptor::make_room() {
-  shared_.site.crowded = true;
-  shared_.site.log.write(LogLevel::warn, "no room for a new connection, and none is idle: " +
-                                             std::to_string(shared_.site.connections) + " are open");
+  shared_.port.crowded = true;
+  shared_.port.on_full();
 }
 
 bool Acceptor::somebody_waits() {

@@ -15,7 +15,7 @@ namespace spillway::detail {
 class Acceptor {
  public:
   struct Shared {
-    Site& site;
+    PortState& port;
     std::size_t max_connections;
     std::unique_ptr<TlsContext> tls;
     std::vector<std::unique_ptr<IoLoop>> loops;
@@ -40,7 +40,7 @@ class Acceptor {
   Shared& shared_;
   IoLoop& home_;
   ListeningSocket listener_;
-  Timer retry_;
+  AsioTimer retry_;
   bool is_waiting_ = false;
 };
 

@@ -16,6 +16,6 @@ namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 using IoExecutor = asio::io_context::executor_type;
 using ListeningSocket = asio::basic_socket_acceptor<asio::ip::tcp, IoExecutor>;
-using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, IoExecutor>;
+using AsioTimer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, IoExecutor>;
 
 }  // namespace spillway::detail

@@ -5,12 +5,10 @@
 
 namespace spillway::detail {
 
-IoLoop::IoLoop(Site& site) : loop_(site, *this) {}
-
-void IoLoop::start(const std::function<void()>& on_thread_start, std::function<void()> after_caller_ran) {
+void IoLoop::start(const std::function<void()>& on_thread_start, std::function<void()> after_pause) {
   on_thread_start_ = on_thread_start;
-  after_caller_ran_ = std::move(after_caller_ran);
-  const std::scoped_lock baton(baton_);
+  after_pause_ = std::move(after_pause);
+  const std::scoped_lock lock(driver_mutex_);
   add_thread();
   is_started_ = true;
   add_thread();
@@ -42,20 +40,20 @@ void IoLoop::finish() {
 
 void IoLoop::drive() {
   const auto work = asio::make_work_guard(context_);
-  std::unique_lock baton(baton_);
+  std::unique_lock lock(driver_mutex_);
   while (!is_finished_) {
     run_context();
-    if (const Ref exchange = std::move(for_the_caller_)) {
-      baton.unlock();
-      Batch::run_on_caller(*exchange->route->pool, *exchange);
-      asio::post(context_, [this, exchange] {
-        if (exchange.get() == pausing_) {
+    if (const Callback call = std::exchange(blocking_call_, {}); call.target() != nullptr) {
+      lock.unlock();
+      call();
+      asio::post(context_, [this, call] {
+        if (call.target() == paused_for_) {
           end_pause();
         } else {
-          --streams_on_callers_;
+          --detached_calls_;
         }
       });
-      baton.lock();
+      lock.lock();
     }
   }
 }
@@ -66,60 +64,40 @@ void IoLoop::run_context() try {
   context_.restart();
   context_.run();
 } catch (...) {
-  loop_.site().log.write_failure("an I/O thread", std::current_exception());
+  loop_.port().on_failure("an I/O thread", std::current_exception());
 }
 
-void IoLoop::run_on_this_thread(Ref<Exchange> exchange) {
-  pausing_ = exchange.get();
-  for_the_caller_ = std::move(exchange);
+void IoLoop::run_blocking(Callback call) {
+  paused_for_ = call.target();
+  blocking_call_ = std::move(call);
   context_.stop();
 }
 
 void IoLoop::end_pause() {
-  pausing_ = nullptr;
-  loop_.resume(after_caller_ran_);
+  paused_for_ = nullptr;
+  loop_.resume(after_pause_);
 }
 
-void IoLoop::leave_thread_to(const Exchange& exchange) {
-  if (&exchange != pausing_ || is_finished_) return;
+void IoLoop::detach_blocking(const RefCounted& target) {
+  if (&target != paused_for_ || is_finished_) return;
   try {
-    if (threads_.size() < streams_on_callers_ + 3) add_thread();
+    if (threads_.size() < detached_calls_ + 3) add_thread();
   } catch (...) {
-    loop_.site().log.write_failure("starting an I/O thread", std::current_exception());
+    loop_.port().on_failure("starting an I/O thread", std::current_exception());
     return;
   }
-  ++streams_on_callers_;
-  pausing_ = nullptr;
+  ++detached_calls_;
+  paused_for_ = nullptr;
   asio::post(context_, [this] { end_pause(); });
 }
 
-bool IoLoop::can_spare_a_thread() const {
-  constexpr std::size_t most_streams_on_callers = 16;
-  return streams_on_callers_ < most_streams_on_callers;
+bool IoLoop::can_detach() const {
+  constexpr std::size_t most_detached_calls = 16;
+  return detached_calls_ < most_detached_calls;
 }
 
 void IoLoop::request_turn() {
-  asio::post(context_, [this] {
-    loop_.turn();
-    begin_vigil();
-  });
-}
-
-void IoLoop::expect_request() {
-  vigil_.renew(Clock::now());
-  begin_vigil();
-}
-
-// Never while a worker has a request of ours, since it may need this CPU.
-void IoLoop::begin_vigil() {
-  if (!loop_.awaits_a_pool() && vigil_.begin(Clock::now())) keep_vigil();
-}
-
-// While it has a handler to run, Asio looks at the sockets without sleeping.
-void IoLoop::keep_vigil() {
-  asio::post(context_, [this] {
-    if (vigil_.goes_on(Clock::now(), loop_.awaits_a_pool())) keep_vigil();
-  });
+  asio::post(context_, [this] { loop_.turn(); });
 }
 
 void IoLoop::set_alarm(Instant when) {

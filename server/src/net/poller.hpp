@@ -1,9 +1,9 @@
 #pragma once
 
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
-#include <cstdint>
 
 #include "net/asio.hpp"
+#include "os/epoll.hpp"
 
 namespace spillway::detail {
 
@@ -18,8 +18,8 @@ class Poller {
     virtual ~Watcher() = default;
     // on_ready() is about to follow.
     virtual void prefetch() const = 0;
-    // With epoll's flags, for each change. It may destroy this watcher, but no other.
-    virtual void on_ready(std::uint32_t events) = 0;
+    // For each change. It may destroy this watcher, but no other.
+    virtual void on_ready(const os::SocketEvent& event) = 0;
   };
 
   // Throws std::system_error if there is no descriptor for it.

@@ -1,34 +1,10 @@
 #include "net/tcp_transport.hpp"
 
-#include <linux/sockios.h>
-#include <sys/epoll.h>
-#include <sys/ioctl.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include "os/socket.hpp"
 
-#include "net/socket_option.hpp"
-
-// Errors are ignored here where they mean that the client has gone, which the next read or write will report.
 namespace spillway::detail {
-namespace {
-
-std::size_t bytes_in_queue(int socket, unsigned long queue) {
-  int count = 0;
-  ioctl(socket, queue, &count);
-  return static_cast<std::size_t>(count);
-}
-
-// Its times are ages, in milliseconds.
-tcp_info info_of(int socket) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
-  return info;
-}
-
-iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
-
-}  // namespace
 
 bool TcpTransport::open(Listener& listener) {
   listener_ = &listener;
@@ -38,13 +14,6 @@ bool TcpTransport::open(Listener& listener) {
 void TcpTransport::read(std::span<char> space) {
   reading_ = space;
   if (is_worth_reading()) proceed_soon();
-}
-
-// The kernel sends an event once that many are there. If it does not, going back to 1 has us look.
-void TcpTransport::gather(std::size_t count) {
-  set_option(socket_, SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(count));
-  may_have_input_ = count == 1 || !short_read_takes_all_;
-  if (reading_ && is_worth_reading()) proceed_soon();
 }
 
 std::optional<std::size_t> TcpTransport::write(Parts parts) {
@@ -60,13 +29,10 @@ void TcpTransport::prefetch() const {
   if (reading_) __builtin_prefetch(reading_->data());
 }
 
-void TcpTransport::on_ready(std::uint32_t events) {
-  constexpr std::uint32_t reset = EPOLLERR | EPOLLHUP;
-  // A read stops short of these, and no further event will come for them.
-  constexpr std::uint32_t marks = reset | EPOLLRDHUP | EPOLLPRI;
-  if ((events & (EPOLLIN | marks)) != 0) may_have_input_ = true;
-  if ((events & marks) != 0) short_read_takes_all_ = false;
-  if ((events & reset) != 0) owes_reset_ = true;
+void TcpTransport::on_ready(const os::SocketEvent& event) {
+  if (event.has_input) may_have_input_ = true;
+  if (event.has_mark) short_read_takes_all_ = false;
+  if (event.is_reset) owes_reset_ = true;
   proceed();
 }
 
@@ -111,12 +77,7 @@ TcpTransport::Attempt TcpTransport::receive(std::span<char> space) {
 }
 
 TcpTransport::Attempt TcpTransport::transmit(Parts parts) {
-  if (parts[1].empty()) return attempt_from(send(socket_, parts[0].data(), parts[0].size(), send_flags_));
-  std::array pieces{as_iovec(parts[0]), as_iovec(parts[1])};
-  msghdr message{};
-  message.msg_iov = pieces.data();
-  message.msg_iovlen = pieces.size();
-  return attempt_from(sendmsg(socket_, &message, send_flags_));
+  return attempt_from(os::send_parts(socket_, parts, is_finishing_));
 }
 
 TcpTransport::Attempt TcpTransport::attempt_from(ssize_t result) {
@@ -126,31 +87,19 @@ TcpTransport::Attempt TcpTransport::attempt_from(ssize_t result) {
   return 0;
 }
 
-void TcpTransport::ask_for_more() { set_option(socket_, IPPROTO_TCP, TCP_QUICKACK, 1); }
+void TcpTransport::acknowledge_now() { os::set_quick_ack(socket_, true); }
+void TcpTransport::keep_alive(Duration timeout) { os::set_keep_alive(socket_, timeout); }
 
-// The user timeout covers both unanswered probes and unacknowledged data. It is the longer, so that a reader
-// who has only stalled is cut off by the stall timeout.
-void TcpTransport::keep_alive(Duration timeout) {
-  constexpr long longest = 30'000;  // near the most that the kernel takes
-  const int seconds =
-      static_cast<int>(std::min<long>(std::chrono::ceil<std::chrono::seconds>(timeout).count(), longest));
-  set_option(socket_, IPPROTO_TCP, TCP_KEEPIDLE, std::max(seconds / 2, 1));
-  set_option(socket_, IPPROTO_TCP, TCP_KEEPINTVL, std::max(seconds / 10, 1));
-  set_option(socket_, IPPROTO_TCP, TCP_USER_TIMEOUT, 1250 * seconds + 500);
-  set_option(socket_, SOL_SOCKET, SO_KEEPALIVE, 1);
-}
-
-std::size_t TcpTransport::unread() { return bytes_in_queue(socket_, SIOCINQ); }
-std::size_t TcpTransport::undelivered() { return bytes_in_queue(socket_, SIOCOUTQ); }
-
-Duration TcpTransport::silence() { return std::chrono::milliseconds(info_of(socket_).tcpi_last_data_recv); }
+std::size_t TcpTransport::unread() { return os::unread_bytes(socket_); }
+std::size_t TcpTransport::undelivered() { return os::undelivered_bytes(socket_); }
+Duration TcpTransport::silence() { return os::tcp_ages(socket_).data_received; }
 
 // A FIN carries an acknowledgement, and no data.
 Duration TcpTransport::silence_before_end() {
-  const tcp_info ages = info_of(socket_);
-  const bool has_replied_since = ages.tcpi_last_data_sent < ages.tcpi_last_data_recv;
-  if (has_replied_since || ages.tcpi_last_data_recv < ages.tcpi_last_ack_recv) return {};
-  return std::chrono::milliseconds(ages.tcpi_last_data_recv - ages.tcpi_last_ack_recv);
+  const os::TcpAges ages = os::tcp_ages(socket_);
+  const bool has_replied_since = ages.data_sent < ages.data_received;
+  if (has_replied_since || ages.data_received < ages.ack_received) return {};
+  return ages.data_received - ages.ack_received;
 }
 
 void TcpTransport::finish_sending() { shutdown(socket_, SHUT_WR); }
@@ -165,7 +114,7 @@ void TcpTransport::close() {
 }
 
 void TcpTransport::abort() {
-  set_option(socket_, SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
+  os::reset_on_close(socket_);
   TcpTransport::close();
 }
 

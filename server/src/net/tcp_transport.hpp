@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "net/poller.hpp"
-#include "transport.hpp"
+#include "net/transport.hpp"
 
 namespace spillway::detail {
 
@@ -18,15 +18,14 @@ class TcpTransport : public Transport, Poller::Watcher {
   [[nodiscard]] bool open(Listener& listener) override;
   void read(std::span<char> space) final;
   void cancel_read() final { reading_.reset(); }
-  void gather(std::size_t count) override;
   std::optional<std::size_t> write(Parts parts) final;
-  void ask_for_more() final;
+  void acknowledge_now() final;
   void keep_alive(Duration timeout) final;
   [[nodiscard]] std::size_t unread() override;
   [[nodiscard]] std::size_t undelivered() final;
   [[nodiscard]] Duration silence() final;
   [[nodiscard]] Duration silence_before_end() final;
-  void prepare_to_finish() final { send_flags_ |= MSG_MORE; }
+  void prepare_to_finish() final { is_finishing_ = true; }
   void finish_sending() override;
   void close() override;
   void abort() final;
@@ -50,7 +49,7 @@ class TcpTransport : public Transport, Poller::Watcher {
 
  private:
   void prefetch() const final;
-  void on_ready(std::uint32_t events) final;
+  void on_ready(const os::SocketEvent& event) final;
   void proceed();
   void call_listener();
   void proceed_soon();
@@ -59,8 +58,8 @@ class TcpTransport : public Transport, Poller::Watcher {
   Poller& poller_;
   Listener* listener_ = nullptr;
   int socket_;
-  int send_flags_ = MSG_NOSIGNAL;
 
+  bool is_finishing_ = false;
   bool may_have_input_ = false;
   bool short_read_takes_all_ = true;
   bool is_broken_ = false;

@@ -30,12 +30,6 @@ class TlsTransport final : public TcpTransport {
     return TcpTransport::open(listener);
   }
 
-  // OpenSSL may have read some of them ahead.
-  void gather(std::size_t count) override {
-    constexpr std::size_t most_read_ahead = 2UL * SSL3_RT_MAX_PLAIN_LENGTH;
-    TcpTransport::gather(count > most_read_ahead ? count - most_read_ahead : 1);
-  }
-
   [[nodiscard]] std::size_t unread() override { return TcpTransport::unread() + SSL_pending(session_.get()); }
 
   void finish_sending() override {
@@ -92,7 +86,7 @@ class TlsTransport final : public TcpTransport {
       input_has_ended_ = count == 0;
     }
     if (total > 0 || has_ended()) return total;
-    ask_for_more();  // what came was part of a record, or of the handshake
+    acknowledge_now();  // what came was part of a record, or of the handshake
     return std::nullopt;
   }
 

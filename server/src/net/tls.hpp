@@ -6,7 +6,7 @@
 #include <string>
 
 #include "net/poller.hpp"
-#include "transport.hpp"
+#include "net/transport.hpp"
 
 namespace spillway::detail {
 

@@ -7,10 +7,10 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "clients.hpp"
 #include "http/text.hpp"
 #include "http/url.hpp"
-#include "pools.hpp"
+#include "request/clients.hpp"
+#include "request/pools.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -64,15 +64,6 @@ void check_options(const ServerOptions& options) {
     for (const std::string& route : pool.routes) {
       const std::string_view first = pool_of_route.emplace(route, name).first->second;
       require(first == name, "the route '{}' is listed by two pools, {} and {}", route, first, name);
-    }
-  }
-}
-
-void check_listed_routes(const ServerOptions& options, std::span<const Route> routes) {
-  for (const auto& [name, pool] : options.pools) {
-    for (const std::string& pattern : pool.routes) {
-      require(std::ranges::find(routes, pattern, &Route::pattern) != routes.end(),
-              "pool {} lists the route '{}', and there is no such route", name, pattern);
     }
   }
 }

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include <spillway/server_options.hpp>
 
 namespace spillway::detail {
-
-struct Route;
 
 inline constexpr std::size_t most_io_threads = 1024;
 inline constexpr std::size_t least_header_bytes = 64;
@@ -23,7 +20,5 @@ std::string with_host(std::string_view address);
 
 // Throws std::invalid_argument, naming the setting, unless the options make sense together.
 void check_options(const ServerOptions& options);
-// Likewise, unless each pattern that a pool lists is that of a route.
-void check_listed_routes(const ServerOptions& options, std::span<const Route> routes);
 
 }  // namespace spillway::detail

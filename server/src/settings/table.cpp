@@ -3,7 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "pools.hpp"
+#include "request/pools.hpp"
 #include "settings/check.hpp"
 
 namespace spillway::detail {

@@ -12,7 +12,7 @@ namespace spillway::detail {
 
 // All of a ConnectionPool that does not depend on the type of its connections.
 class Lender {
-  class Stock;
+  class Impl;
   struct Record;
 
  public:
@@ -31,11 +31,11 @@ class Lender {
     friend class Lender;
 
     struct Return {
-      Stock* stock;
+      Impl* impl;
       void operator()(Record* record) const noexcept;
     };
 
-    Loan(Record* record, Stock* stock) : record_(record, {stock}) {}
+    Loan(Record* record, Impl* impl) : record_(record, {impl}) {}
 
     std::unique_ptr<Record, Return> record_;
   };
@@ -50,7 +50,7 @@ class Lender {
   [[nodiscard]] ConnectionPoolStats stats() const;
 
  private:
-  std::unique_ptr<Stock> stock_;
+  std::unique_ptr<Impl> impl_;
   std::shared_ptr<void> guard_;  // last, so that it is released while the connections still work
 };
 
