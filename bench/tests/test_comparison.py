@@ -35,6 +35,12 @@ class Verdicts(unittest.TestCase):
     def test_without_a_limit_the_lead_stands(self):
         self.assertEqual(judge(verdicts.lead(1.5), spillway=140, a=100), [(1.4, 1.5, False)])
 
+    def test_near_the_best_is_against_the_slower_of_the_best_peer_and_the_limit(self):
+        self.assertEqual(
+            judge(verdicts.near_the_best, spillway=45, epoll=100, a=50, b=20), [(0.9, 0.9, True)]
+        )
+        self.assertEqual(judge(verdicts.near_the_best, spillway=80, epoll=100, a=200), [(0.8, 0.9, False)])
+
     def test_no_peer_is_no_pass(self):
         self.assertEqual(judge(verdicts.lead(2), spillway=100, epoll=100), [])
 

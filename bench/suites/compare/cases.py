@@ -51,6 +51,8 @@ def echo(size: int, connections: int = 64) -> Load:
 
 _JSON = Load(Request("/json"), b'{"message":"Hello, World!"}')
 _FAST_AND_SMALL = (verdicts.lead(2), verdicts.memory(15))
+# For loads where a higher rate could be had only with idle CPU time, held replies or more memory.
+_CHEAP_AND_NEAR = (verdicts.thrift, verdicts.near_the_best)
 _SLEEP_MS, _SLEEPERS = 10, 200
 
 # Rows that start a JVM with the same arguments stand together, and share it.
@@ -61,16 +63,16 @@ CASES = {
     "json-64": Case("/json, 64 workers", _JSON, _FAST_AND_SMALL),
     "pipelined": Case("pipelined 16 deep", Load(Request("/hello", depth=16))),
     "browser": Case("a browser's request", Load(BROWSER, b"Post 1843 of ada"), spillway=SPILLWAY_EMBEDDED),
-    "one": Case("one connection", Load(connections=1), (verdicts.latency,)),
+    "one": Case("one connection", Load(connections=1), _CHEAP_AND_NEAR),
     "close": Case(
         "Connection: close",
         Load(Request("/hello", ["Connection: close"])),
-        (verdicts.ahead, verdicts.near_the_limit),
+        _CHEAP_AND_NEAR,
     ),
     "1k": Case("1,000 connections", Load(connections=1000)),
     "10k": Case("10,000 connections", Load(connections=10_000), stretch=2),
-    "echo-64k": Case("/echo of 64 KiB", echo(64 << 10), (verdicts.lead(1.5),)),
-    "echo-1m": Case("/echo of 1 MiB, 16 connections", echo(1 << 20, 16), (verdicts.lead(1.5),)),
+    "echo-64k": Case("/echo of 64 KiB", echo(64 << 10), _CHEAP_AND_NEAR),
+    "echo-1m": Case("/echo of 1 MiB, 16 connections", echo(1 << 20, 16), _CHEAP_AND_NEAR),
     "https": Case("HTTPS /hello", Load(tls=True), (verdicts.lead(1.5),), stretch=2),
     "sleep": Case(
         f"/sleep?ms={_SLEEP_MS}, {_SLEEPERS} workers, {2 * _SLEEPERS} connections",

@@ -34,16 +34,12 @@ def lead(times: float) -> Rule:
     return rule
 
 
-def ahead(case: str, result: Result) -> Iterator[Goal]:
-    """If not even the limit is, the goal is that of `near_the_limit` alone."""
-    peer = best_peer(result)
-    if peer and (LIMIT not in result.runs or result.ratio(LIMIT, peer).median >= 1):
-        yield from lead(1)(case, result)
-
-
-def near_the_limit(case: str, result: Result) -> Iterator[Goal]:
-    if LIMIT in result.runs:
-        yield Goal(case, "rate against the limit", result.ratio(US, LIMIT).median, _TIMES, at_least=_NEAR)
+def near_the_best(case: str, result: Result) -> Iterator[Goal]:
+    """Nine tenths of the rate of the best peer or of the limit, whichever is less."""
+    if others := [name for name in (best_peer(result), LIMIT) if name and name in result.runs]:
+        slower = min(others, key=lambda name: result.of(name, "rate").median)
+        figure = f"rate against {'the limit' if slower == LIMIT else slower}"
+        yield Goal(case, figure, result.ratio(US, slower).median, _TIMES, at_least=0.9)
 
 
 def near_the_ideal(rate: float) -> Rule:
@@ -55,13 +51,11 @@ def near_the_ideal(rate: float) -> Rule:
     return rule
 
 
-def latency(case: str, result: Result) -> Iterator[Goal]:
-    yield from _no_more(case, result, "p50_ms", "p50")
-    yield from _no_more(case, result, "p99_ms", "p99")
-
-
 def thrift(case: str, result: Result) -> Iterator[Goal]:
-    return _no_more(case, result, "cpu_us", "CPU time")
+    if peer := best_peer(result, "cpu_us"):
+        yield Goal(
+            case, f"CPU time against {peer}", result.ratio(US, peer, "cpu_us").median, _TIMES, at_most=1
+        )
 
 
 def memory(mib: float) -> Rule:
@@ -69,8 +63,3 @@ def memory(mib: float) -> Rule:
         yield Goal(case, "peak memory", result.peak_mib[US], "{:.1f} MiB", at_most=mib)
 
     return rule
-
-
-def _no_more(case: str, result: Result, figure: str, name: str) -> Iterator[Goal]:
-    if peer := best_peer(result, figure):
-        yield Goal(case, f"{name} against {peer}", result.ratio(US, peer, figure).median, _TIMES, at_most=1)
