@@ -10,9 +10,21 @@ namespace {
 
 constexpr std::string_view usage = R"(Spillway: an HTTP server for handlers that block.
 
+It runs each request on a bounded pool of worker threads. When more requests come
+than the pool can serve, it rejects the excess and goes on serving the rest. This
+program has demo endpoints, so that you can watch that happen and compare settings.
+
 Usage: spillway serve [FLAGS]    serve the demo endpoints
        spillway size [FLAGS]     work out the workers and the queue for a workload
        spillway --version
+
+A first experiment: give four workers more than they can do.
+
+  spillway serve --max 4 --queue 8
+  wrk -t1 -c64 -d30s 'http://127.0.0.1:8080/sleep?ms=100'    (in another terminal)
+
+Open http://127.0.0.1:9464/ to watch the workers, the queue and the rejections.
+About 40 requests a second are served, and the others get 503.
 
 Each command has its own --help.
 )";
