@@ -171,7 +171,7 @@ void Connection::abort() {
 
 void Connection::on_exception(const std::exception_ptr& error) noexcept try {
   abort();
-  loop_.port().on_failure("a connection", error);
+  loop_.port().report_failure("a connection", error);
 } catch (...) {  // NOLINT(bugprone-empty-catch): it is closed, and there is no memory even to say so.
 }
 

@@ -110,7 +110,7 @@ void EventLoop::fire(Timer& timer) {
   try {
     timer.action_();
   } catch (...) {
-    port_.on_failure("a timer", std::current_exception());
+    port_.report_failure("a timer", std::current_exception());
   }
   advance_pending();
 }

@@ -64,7 +64,7 @@ void IoLoop::run_context() try {
   context_.restart();
   context_.run();
 } catch (...) {
-  loop_.port().on_failure("an I/O thread", std::current_exception());
+  loop_.port().report_failure("an I/O thread", std::current_exception());
 }
 
 void IoLoop::run_blocking(Callback call) {
@@ -83,7 +83,7 @@ void IoLoop::detach_blocking(const RefCounted& target) {
   try {
     if (threads_.size() < detached_calls_ + 3) add_thread();
   } catch (...) {
-    loop_.port().on_failure("starting an I/O thread", std::current_exception());
+    loop_.port().report_failure("starting an I/O thread", std::current_exception());
     return;
   }
   ++detached_calls_;
