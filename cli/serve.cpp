@@ -29,8 +29,9 @@ void serve(Arguments arguments) {
       .description = "Serves the demo endpoints through a bounded pool.",
       .version = version,
       .settings = {database_setting(demo.db),
-                   setting("db-connections", demo.db_connections, "Places in the database", 1, 1'000'000),
-                   setting("db-timeout", demo.db_timeout, "Longest wait for a place"),
+                   setting("db-connections", demo.db_connections, "Most connections to the database", 1,
+                           1'000'000),
+                   setting("db-timeout", demo.db_timeout, "Longest wait for a connection"),
                    setting("db-max-age", demo.db_max_age, "Age at which a connection is replaced"),
                    setting("db-warn-after", demo.db_warn_after, "A connection held for longer is reported")},
       .add_routes = [&demo](Server& stand_in) {

@@ -54,7 +54,7 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
   return {
       following_unless_set(options.max,
                            declare("max", &Chosen::max, &Resolved::max,
-                                   "Most workers; left unset, it rises to a larger core", 1, most_workers)),
+                                   "Maximum number of workers; if unset, at least core", 1, most_workers)),
       following_unless_set(
           options.core,
           declare("core", &Chosen::core, &Resolved::core,
@@ -67,14 +67,15 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
       declare("core-timeout", &Chosen::core_timeout, &Resolved::core_timeout,
               "Core workers retire too, down to none"),
       declare("prestart", &Chosen::prestart, &Resolved::prestart, "Start the core workers at once"),
-      declare("growth", &Chosen::growth, &Resolved::growth, "What comes first once core is busy"),
+      declare("growth", &Chosen::growth, &Resolved::growth,
+              "Whether to queue or add a worker when the core workers are busy"),
       declare("order", &Chosen::order, &Resolved::order,
               "In an overload, share the pool and serve the newest first, or do neither"),
       declare("limit", &Chosen::limit, &Resolved::limit,
               "Always run up to max at once, or fewer while they slow each other"),
       declare("queue-timeout", &Chosen::queue_timeout, &Resolved::queue_timeout, "Longest wait for a worker"),
       declare("request-timeout", &Chosen::request_timeout, &Resolved::request_timeout,
-              "Waiting and running together"),
+              "Longest time for a request, waiting and running together"),
       declare("stuck-after", &Chosen::stuck_after, &Resolved::stuck_after,
               "A handler that runs longer is reported"),
   };
@@ -82,7 +83,7 @@ std::vector<Setting> pool_settings(PoolOptions& options) {
 
 std::vector<Setting> downstream_settings(DownstreamStats& downstream) {
   return {setting("capacity", downstream.capacity, "Places", 1, most_workers),
-          setting("timeout", downstream.timeout, "Longest wait for a place"),
+          setting("timeout", downstream.timeout, "Longest wait for a permit"),
           setting("order", downstream.order,
                   "In an overload, share the places and serve the newest first, or do neither")};
 }
@@ -95,32 +96,37 @@ std::vector<Setting> server_settings(ServerOptions& options) {
   group("Listening",
         {address_setting("listen", options.listen, "Public address; port 0 picks a free one"),
          address_setting("admin-listen", options.admin_listen, "Metrics, health, the live page and control"),
-         setting("io-threads", options.io_threads, "0 is one for every two usable CPUs", 0, most_io_threads),
+         setting("io-threads", options.io_threads,
+                 "Threads for network I/O; 0 is one for every two usable CPUs", 0, most_io_threads),
          setting("mode", options.mode, "Bounded pools, or the baseline to compare them with")});
   group("The default pool", pool_settings(options.pool));
   group("Limits on clients",
-        {setting("header-timeout", options.header_timeout, "For a whole request head"),
-         setting("stall-timeout", options.stall_timeout, "For a body or a reply that moves less than 1 KiB"),
-         setting("idle-timeout", options.idle_timeout, "Between requests on a connection"),
-         size_setting("max-header-bytes", options.max_header_bytes, "Of a request head", least_header_bytes,
+        {setting("header-timeout", options.header_timeout, "Longest time to receive a request's headers"),
+         setting("stall-timeout", options.stall_timeout,
+                 "Longest time in which a body or a response moves less than 1 KiB"),
+         setting("idle-timeout", options.idle_timeout, "Longest time between requests on a connection"),
+         size_setting("max-header-bytes", options.max_header_bytes,
+                      "Largest size of a request's first line and headers", least_header_bytes,
                       most_header_bytes),
-         size_setting("max-body-bytes", options.max_body_bytes, "Of a request body"),
+         size_setting("max-body-bytes", options.max_body_bytes, "Largest size of a request's body"),
          size_setting("max-buffered-bytes", options.max_buffered_bytes,
-                      "Of all requests and replies in memory"),
-         setting("max-connections", options.max_connections, "0 is what the descriptor limit allows")});
+                      "Memory for all requests and responses together"),
+         setting("max-connections", options.max_connections,
+                 "Most open connections; 0 is as many as the descriptor limit allows")});
   group("Telling clients apart",
         {setting("trusted-proxies", options.trusted_proxies,
                  "Addresses and CIDR ranges whose X-Forwarded-For counts"),
          setting("client-header", options.client_header, "Header that names the client, such as X-Tenant")});
-  group("Stopping",
-        {setting("drain-delay", options.drain_delay, "After SIGTERM: not ready, but still serving"),
-         setting("drain-timeout", options.drain_timeout, "Then: time for accepted requests to finish")});
+  group("Stopping", {setting("drain-delay", options.drain_delay,
+                             "After SIGTERM, how long to go on serving while /readyz fails"),
+                     setting("drain-timeout", options.drain_timeout,
+                             "After that delay, how long accepted requests have to finish")});
   group("Security", {secret_setting("admin-token", options.admin_token,
                                     "Bearer token for changes through the admin port"),
                      setting("tls-cert", options.tls_cert, "PEM file with the certificate chain, for HTTPS"),
                      setting("tls-key", options.tls_key, "PEM file with its key")});
-  group("Logging", {setting("log-level", options.log_level, "Least that is logged"),
-                    setting("log-format", options.log_format, "Of the log on standard error"),
+  group("Logging", {setting("log-level", options.log_level, "Lowest level that is logged"),
+                    setting("log-format", options.log_format, "Format of the log on standard error"),
                     setting("access-log", options.access_log, "Log a line of JSON for each request")});
   return all;
 }
