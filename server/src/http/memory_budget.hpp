@@ -75,7 +75,6 @@ class Charge {
   }
   ~Charge() { release(); }
 
-  [[nodiscard]] MemoryBudget& budget() const { return *budget_; }
   [[nodiscard]] std::size_t size() const { return bytes_; }
 
   // False, and unchanged, if it does not fit.

@@ -22,8 +22,7 @@ struct PortState {  // NOLINT(clang-analyzer-optin.performance.Padding): the cou
   std::function<void()> on_full;
 
   std::atomic<bool> draining = false;  // each connection ends after the requests that it has begun to send
-  std::atomic<bool> crowded =
-      false;  // a client waits to be accepted, so the next reply closes its connection
+  std::atomic<bool> crowded = false;   // a client waits to be accepted, so the next reply closes
   alignas(64) std::atomic<std::size_t> connections = 0;
 };
 

@@ -19,7 +19,7 @@ Exchange::Exchange(const ExchangeContext& context, ReplyWriter& writer, const Ip
 Exchange::~Exchange() = default;
 
 RequestListener::BodyRule Exchange::on_head() {
-  if (context_.recorder.has_access_log()) id_ = context_.recorder.id_for(message_);
+  id_ = context_.recorder.id_for(message_);
   reply_ = site().admit(*this);
   return {.max_bytes = site().max_body_bytes(task_ ? &task_->route() : nullptr), .is_wanted = !reply_};
 }
@@ -31,7 +31,7 @@ HandlerTask& Exchange::make_task(const Route& route, std::vector<std::string> pa
 
 void Exchange::on_end() {
   if (reply_) {
-    reply_with(*std::move(reply_));
+    send_reply({});
   } else if (has_client_left_) {
     reply_with(reply_for({.cause = Cause::abandoned}));
   } else if (task_->route().pool == nullptr) {
@@ -133,7 +133,7 @@ void Exchange::send_reply(Body body) {
   // A hook that makes a new response of a problem loses the reason, which the metrics still want.
   if (reply.problem() != nullptr) reason_ = reply.problem()->reason;
   site().finish(*this, reply);
-  if (id_.empty() && context_.recorder.has_access_log()) id_ = context_.recorder.id_for(message_);
+  if (id_.empty()) id_ = context_.recorder.id_for(message_);  // its head may never have been whole
   body.bytes = std::as_const(reply).body();
   if (!reply.is_borrowed()) reply_charge_.force(body.bytes.size());
   body.charged += reply_charge_.size();
